@@ -1,0 +1,48 @@
+"""Which objects the known labels can get to."""
+
+import numpy as np
+
+from hinlabel_core.arrays import Integers, Mask
+from hinlabel_core.compiling import kernel
+from hinlabel_core.network import Network
+
+
+def reached_from(network: Network, sources: Mask) -> Mask:
+    """Mark each object that has a path to one of the sources. Nearly O(links + objects), by union-find.
+
+    All sources begin in one set, so the more of them there are, the less is left to join.
+    """
+    if sources.all() or not sources.any():
+        return sources.copy()
+    first = int(sources.argmax())
+    parents = np.where(sources, first, np.arange(network.n_objects)).astype(np.int32)
+    for relation in network.relations.values():
+        starts = network.rows[relation.source_type].start, network.rows[relation.target_type].start
+        _join(parents, relation.weights.indptr, relation.weights.indices, *starts)
+    _flatten(parents)
+    reached: Mask = parents == parents[first]
+    return reached
+
+
+@kernel
+def _root(parents: Integers, member: int) -> int:
+    while parents[member] != member:
+        parents[member] = parents[parents[member]]
+        member = parents[member]
+    return member
+
+
+@kernel
+def _join(parents: Integers, indptr: Integers, indices: Integers, first_source: int, first_target: int) -> None:
+    for row in range(len(indptr) - 1):
+        for link in range(indptr[row], indptr[row + 1]):
+            source, target = first_source + row, first_target + indices[link]
+            if parents[source] != parents[target]:
+                source, target = _root(parents, source), _root(parents, target)
+                parents[max(source, target)] = min(source, target)
+
+
+@kernel
+def _flatten(parents: Integers) -> None:
+    for member in range(len(parents)):
+        parents[member] = _root(parents, member)
