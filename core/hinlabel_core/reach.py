@@ -1,6 +1,7 @@
 """Which objects the known labels can get to."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from hinlabel_core.arrays import Integers, Mask
 from hinlabel_core.compiling import kernel
@@ -22,6 +23,16 @@ def reached_from(network: Network, sources: Mask) -> Mask:
     _flatten(parents)
     reached: Mask = parents == parents[first]
     return reached
+
+
+def components(links: csr_array) -> Integers:
+    """Number the components of a square matrix's graph from 0, in the order of their first rows."""
+    rows = np.arange(links.shape[0], dtype=np.int32)
+    parents = rows.copy()
+    _join(parents, links.indptr, links.indices, 0, 0)
+    _flatten(parents)
+    numbers: Integers = (np.cumsum(parents == rows, dtype=np.int32) - 1)[parents]
+    return numbers
 
 
 @kernel
