@@ -10,12 +10,10 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from hinlabel_core.arrays import Floats, Integers
-from hinlabel_core.compiling import kernel
 from hinlabel_core.errors import InputError, TooCostlyError
 from hinlabel_core.network import NO_LABEL, Labels, Network, Relation, require_known
 from hinlabel_core.product import Product
-from hinlabel_core.reach import components
-from hinlabel_core.threads import over_rows
+from hinlabel_core.solvers.grounded import Laplacian
 
 MAX_FORMED_PAIRS = 5_000_000
 """A path's product is formed if it joins no more pairs than this, or than ``_FORMED_PAIRS_PER_ENTRY`` allows."""
@@ -99,23 +97,23 @@ class Graph:
         return int(self.weights.members.nnz if isinstance(self.weights, Product) else self.weights.nnz)
 
     @cached_property
+    def laplacian(self) -> Laplacian:
+        """``L = D - W``, in the form that the solvers take."""
+        return Laplacian(self.weights, np.zeros(self.n_objects))
+
+    @property
     def degrees(self) -> Floats:
         """W's row sums."""
-        return self.spread(np.ones(self.n_objects))
+        return np.asarray(self.laplacian.diagonal, dtype=np.float64)
 
-    @cached_property
+    @property
     def components(self) -> Integers:
         """Each object's component, numbered from 0 in the order of their first objects."""
-        return components(self.weights.skeleton() if isinstance(self.weights, Product) else self.weights)
+        return self.laplacian.components
 
     def matrix(self) -> csr_array:
         """W as a sparse matrix. Raises ``TooCostlyError`` for a path that was too large to form."""
-        if isinstance(self.weights, Product):
-            raise TooCostlyError(
-                f"This path joins up to {self.weights.n_pairs // 2:,} pairs of objects, too many to hold as a "
-                "matrix. Use the iterative solver, or merge the path's relations."
-            )
-        return self.weights
+        return self.laplacian.links()
 
     def spread(self, x: Floats) -> Floats:
         """``W x``, for a vector or for objects x columns."""
@@ -126,13 +124,7 @@ class Graph:
 
         Unlike ``D x - W x``, that keeps a light link's share beside a heavy one's. O(links x columns).
         """
-        weights, columns = self.weights, _as_columns(x)
-        if isinstance(weights, Product):
-            return weights.laplacian_times(columns).reshape(x.shape)
-        out = np.empty(columns.shape)
-        arrays = weights.indptr.view(np.uint32), weights.indices.view(np.uint32), weights.data
-        over_rows(lambda rows: _differences(*arrays, columns, rows.start, out[rows]), self.n_objects)
-        return out.reshape(x.shape)
+        return self.laplacian.times(_as_columns(x)).reshape(x.shape)
 
     def stack_labels(self, labels: Labels) -> Integers:
         """One class number or ``NO_LABEL`` for each row. Labels of the types that were left out play no part."""
@@ -208,14 +200,3 @@ def _steps(network: Network, path: Sequence[str], type_name: str) -> list[csr_ar
     if here != type_name or not steps:
         raise InputError(f"The path must take at least one step and end at {type_name!r}; it ends at {here!r}.")
     return steps
-
-
-@kernel
-def _differences(indptr: Integers, indices: Integers, weights: Floats, x: Floats, first: int, out: Floats) -> None:
-    for offset in range(len(out)):
-        row = first + offset
-        for column in range(x.shape[1]):
-            own, total = x[row, column], 0.0
-            for link in range(indptr[row], indptr[row + 1]):
-                total += weights[link] * (own - x[indices[link], column])
-            out[offset, column] = total

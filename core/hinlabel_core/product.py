@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from hinlabel_core.arrays import Floats, Integers
+from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.compiling import kernel
 from hinlabel_core.errors import TooCostlyError
 
@@ -34,9 +34,24 @@ class Product:
         right = reduce(_times, steps[cut:])
         if not is_symmetric:
             left, right = hstack([left.T, right.T]).T.tocsr() / 2, hstack([right.T, left.T]).T.tocsr()
-        members = csr_array(left + 1j * right)
-        links_a_pair = (np.diff(left.indptr) > 0) & (np.diff(right.indptr) > 0) & (np.diff(members.indptr) > 1)
-        return cls(members[links_a_pair])
+        return cls._pruned(csr_array(left + 1j * right))
+
+    @classmethod
+    def _pruned(cls, members: csr_array) -> "Product":
+        """Keep the hubs that link at least one pair."""
+        totals = members.sum(axis=1)
+        return cls(members[(totals.real > 0) & (totals.imag > 0) & (np.diff(members.indptr) > 1)])
+
+    def restricted(self, kept: Mask) -> "Product":
+        """W's block on some objects."""
+        return self._pruned(self.members[:, kept])
+
+    def too_large(self) -> TooCostlyError:
+        """The error for a step that needs W as a matrix."""
+        return TooCostlyError(
+            f"This path joins up to {self.n_pairs // 2:,} pairs of objects, too many to hold as a matrix. "
+            "Use the iterative solver, or merge the path's relations."
+        )
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -54,7 +54,7 @@ def factorize(matrix: csr_array, progress: Progress = silent) -> Solve:
         raise _too_costly(f"its matrix has {matrix.nnz:,} entries, and the limit is {MAX_ENTRIES:,}")
     n_rows = matrix.shape[0]
     rounds: list[_Round] = []
-    while not _is_mesh(matrix, n_rounds=len(rounds)) and (gone := _choose_rows(matrix)) is not None:
+    while not _is_mesh(matrix, n_rounds=len(rounds)) and (gone := choose_rows(matrix)) is not None:
         progress(1 - matrix.shape[0] / n_rows)
         pivots, links = matrix.diagonal()[gone], matrix[gone][:, ~gone]
         rounds.append(_Round(gone, pivots, csr_array(diags_array(1 / pivots) @ links)))
@@ -62,7 +62,7 @@ def factorize(matrix: csr_array, progress: Progress = silent) -> Solve:
     return partial(_substitute, rounds, _factorize_rest(matrix))
 
 
-def _choose_rows(matrix: csr_array) -> Mask | None:
+def choose_rows(matrix: csr_array) -> Mask | None:
     """Pick unlinked rows with few entries, or None when another round would not pay or not fit."""
     n_rows = matrix.shape[0]
     if n_rows <= _SMALL_ROWS:

@@ -1,0 +1,74 @@
+"""Conjugate gradients that choose their own preconditioner, by how the iteration goes."""
+
+import math
+
+import numpy as np
+
+from hinlabel_core.arrays import Floats
+from hinlabel_core.progress import Progress
+from hinlabel_core.solvers.conjugate import ConjugateGradients
+from hinlabel_core.solvers.grounded import Laplacian
+from hinlabel_core.solvers.multilevel import Multilevel
+from hinlabel_core.solvers.sweep import column_blocks, zero_block
+
+_TRIAL_STEPS = 30
+_STEPS_PER_DIGIT = 25  # about what the multilevel cycle costs for a digit, set-up included, in diagonal steps
+_MAX_DIAGONAL_STEPS = 10_000
+_MAX_MULTILEVEL_STEPS = 150
+_DEEPEST_REDUCTION = 1e-6  # what one run can gain in single precision
+
+
+class AdaptiveIteration:
+    """Rough solutions of ``A x = b``.
+
+    The diagonal is preconditioner enough where walks mix fast, as in social networks, and there a multilevel cycle
+    is wasted work. On a mesh it is the reverse. So this begins with the diagonal, and changes for good once that
+    proves slow.
+    """
+
+    def __init__(self, system: Laplacian, dtype: type[np.floating]) -> None:
+        self._system, self._working = system, system.astype(dtype)
+        self.multilevel: Multilevel | None = None
+
+    def __call__(self, b: Floats, reductions: Floats, progress: Progress) -> tuple[Floats, int]:
+        """Try to lower each column's residual by its factor. Returns x and the number of steps."""
+        x, n_steps = np.zeros(b.shape), 0
+        for columns in column_blocks(b.shape[1]):
+            if reductions[columns].min() < 1:
+                n_steps = max(n_steps, self._solve_block(b[:, columns], reductions[columns], x[:, columns], progress))
+        return x, n_steps
+
+    def _solve_block(self, b: Floats, reductions: Floats, out: Floats, progress: Progress) -> int:
+        n_columns = b.shape[1]
+        iteration = ConjugateGradients(self._working, zero_block(0, n_columns, float).shape[1])
+        sizes = self._system.measure(b)[0]
+        sizes[sizes == 0] = 1
+        np.divide(b, sizes, out=iteration.residuals[:, :n_columns])
+        iteration.start()
+        goals = np.maximum(iteration.lags[:n_columns], 1) * np.maximum(reductions, _DEEPEST_REDUCTION)
+        digits_left: list[float] = []
+
+        def is_unfinished() -> bool:
+            digits_left.append(float(np.log10(np.max(iteration.lags[:n_columns] / goals, initial=1))))
+            progress(1 - min(digits_left) / max(digits_left[0], 1e-9))
+            return 0 < digits_left[-1] < math.inf
+
+        while self.multilevel is None and is_unfinished() and len(digits_left) <= _MAX_DIAGONAL_STEPS:
+            if _is_slow(digits_left) and not self._system.is_product:
+                self.multilevel = Multilevel.of(self._system, self._working.ground.dtype)
+            else:
+                iteration.diagonal_step()
+        if self.multilevel is not None:
+            cycle, limit = self.multilevel.cycle(iteration.x.shape[1]), len(digits_left) + _MAX_MULTILEVEL_STEPS
+            while is_unfinished() and len(digits_left) <= limit:
+                iteration.flexible_step(cycle)
+        np.multiply(iteration.x[:, :n_columns], sizes, out=out)
+        return len(digits_left) - 1
+
+
+def _is_slow(digits_left: list[float]) -> bool:
+    """Judge by the later half of the steps, since the first ones gain fast on any graph."""
+    half = len(digits_left) // 2
+    if len(digits_left) <= _TRIAL_STEPS:
+        return False
+    return (min(digits_left[:half]) - min(digits_left)) * _STEPS_PER_DIGIT < half
