@@ -1,0 +1,149 @@
+"""Tables out, in bounded memory. No cell of a CSV file or a workbook can run as a formula."""
+
+import io
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from hinlabel.errors import TooLargeError
+from hinlabel.formats import media
+from hinlabel.formats.escaping import escape_formula
+
+TableFormat = Literal["csv", "ndjson", "parquet", "arrow", "xlsx"]
+
+MEDIA_TYPES: Mapping[TableFormat, str] = {
+    "csv": media.CSV,
+    "ndjson": media.NDJSON,
+    "parquet": media.PARQUET,
+    "arrow": media.ARROW,
+    "xlsx": media.XLSX,
+}
+SUFFIXES: Mapping[TableFormat, str] = {name: f".{name}" for name in MEDIA_TYPES}
+
+MAX_SHEET_ROWS = 1_048_575
+"""Below the header."""
+MAX_SHEET_COLUMNS = 16_384
+MAX_CELL_CHARS = 32_767
+_CHUNK_BYTES = 2**20
+
+
+def write_table(batches: Iterable[pl.DataFrame], format: TableFormat) -> Iterator[bytes]:
+    """Write one or more batches of the same schema as one file.
+
+    CSV and JSON Lines go out batch by batch, and the rest through a temporary folder. CSV and xlsx have no nested
+    cells, so a struct becomes the columns ``name.field`` and a list ``name.0``, ``name.1`` and so on.
+    """
+    if format == "ndjson":
+        yield from (batch.write_ndjson().encode() for batch in batches)
+        return
+    with tempfile.TemporaryDirectory(prefix="hinlabel-") as name:
+        folder = Path(name)
+        if format == "csv":
+            yield from _csv(_flattened(batches, folder))
+            return
+        path = folder / "table"
+        if format == "xlsx":
+            _write_workbook(_spool(_within_sheet(_flattened(batches, folder)), folder / "flat"), path)
+        else:
+            table = pl.scan_ipc(_spool(batches, folder), glob=False)
+            if format == "parquet":
+                table.sink_parquet(path)
+            else:
+                table.sink_ipc(path, compression="uncompressed", compat_level=pl.CompatLevel.oldest())
+        with path.open("rb") as file:
+            yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
+
+
+def _spool(batches: Iterable[pl.DataFrame], folder: Path) -> list[Path]:
+    folder.mkdir(exist_ok=True)
+    paths: list[Path] = []
+    for batch in batches:
+        paths.append(folder / f"{len(paths)}.arrow")
+        batch.write_ipc(paths[-1], compression="lz4")
+    return paths
+
+
+def _unspool(paths: Iterable[Path]) -> Iterator[pl.DataFrame]:
+    return (pl.read_ipc(path.read_bytes()) for path in paths)
+
+
+def _flattened(batches: Iterable[pl.DataFrame], folder: Path) -> Iterator[pl.DataFrame]:
+    rest = iter(batches)
+    first = next(rest)
+    whole: Iterable[pl.DataFrame] = chain([first], rest)
+    lengths = {name: 0 for name, dtype in first.schema.items() if dtype == pl.List}
+    if lengths:
+        # The header needs the longest list, which may be in the last batch.
+        paths = _spool(whole, folder)
+        table = pl.scan_ipc(paths, glob=False).select(pl.col(lengths).list.len().max().fill_null(0))
+        lengths, whole = table.collect().row(0, named=True), _unspool(paths)
+    for batch in whole:
+        yield pl.DataFrame([flat for column in batch for flat in _flat_columns(column, lengths)])
+
+
+def _flat_columns(column: pl.Series, lengths: Mapping[str, int]) -> list[pl.Series]:
+    if isinstance(column.dtype, pl.Struct):
+        return [field.alias(f"{column.name}.{field.name}") for field in column.struct.unnest()]
+    if isinstance(column.dtype, pl.List | pl.Array):
+        length = column.dtype.size if isinstance(column.dtype, pl.Array) else lengths[column.name]
+        lists = column.cast(pl.List(column.dtype.inner))
+        return [lists.list.get(i, null_on_oob=True).alias(f"{column.name}.{i}") for i in range(length)]
+    return [column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column]
+
+
+def _csv(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    for number, batch in enumerate(batches):
+        buffer = io.BytesIO()
+        if number == 0:
+            header = pl.DataFrame([batch.columns], orient="row")
+            header.select(escape_formula(pl.all())).write_csv(buffer, include_header=False)
+        batch.with_columns(escape_formula(pl.col(pl.String))).write_csv(buffer, include_header=False)
+        yield buffer.getvalue()
+
+
+def _within_sheet(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    n_rows = 0
+    for batch in batches:
+        n_rows += batch.height
+        too_long = any((column.str.len_chars() > MAX_CELL_CHARS).any() for column in batch.select(pl.col(pl.String)))
+        if n_rows > MAX_SHEET_ROWS or batch.width > MAX_SHEET_COLUMNS or too_long:
+            raise TooLargeError(
+                f"An Excel sheet holds at most {MAX_SHEET_ROWS:,} rows, {MAX_SHEET_COLUMNS:,} columns and "
+                f"{MAX_CELL_CHARS:,} characters a cell, and this table has more. Ask for csv or parquet."
+            )
+        yield batch
+
+
+def _write_workbook(spooled: list[Path], path: Path) -> None:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": False, "use_zip64": True}
+    with xlsxwriter.Workbook(path, options) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        rows = chain.from_iterable(map(_sheet_rows, _unspool(spooled)))
+        for row, values in enumerate(chain([tuple(next(_unspool(spooled)).columns)], rows)):
+            for column, value in enumerate(values):
+                if value is not None:
+                    _write_cell(sheet, row, column, value)
+
+
+def _sheet_rows(batch: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
+    # Through text, a 32-bit 0.837 stays 0.837 and does not become 0.8370000123.
+    batch = batch.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
+    floats = pl.col(pl.Float64)
+    return batch.with_columns(pl.when(floats.is_finite()).then(floats)).iter_rows()
+
+
+def _write_cell(sheet: Any, row: int, column: int, value: object) -> None:
+    if isinstance(value, int | float):
+        sheet.write(row, column, value)
+    elif (text := str(value)).startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would copy such text into the sheet as markup. In pieces, it is escaped.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, column, text)
