@@ -1,0 +1,1 @@
+"""Bibliographies. Each format's ``read`` gives `Records`, and `network` maps those onto objects and links."""

@@ -1,0 +1,67 @@
+"""Works out a file's import format. The client uses this, so it needs the standard library alone."""
+
+import gzip
+import re
+import zlib
+from pathlib import Path
+from typing import Literal
+
+ImportFormat = Literal[
+    "bibtex", "ris", "scopus", "wos", "openalex", "dblp", "graphml", "gml", "node-link", "matrix-market"
+]
+
+_N_HEAD_BYTES = 65_536
+
+_SIGNATURES: list[tuple[ImportFormat, bytes]] = [
+    ("matrix-market", rb"(?i)\A\s*%%MatrixMarket"),
+    ("graphml", rb"(?s)\A\s*<.*(?<=<)(\w+:)?graphml[\s>]"),
+    ("dblp", rb"(?s)\A\s*<.*(?<=<)(!DOCTYPE dblp|dblp(person)?[\s>])"),
+    ("openalex", rb'(?s)\A\s*[\[{](?=.*openalex\.org\\?/W\d).*"(authorships|publication_year|referenced_works)"\s*:'),
+    ("node-link", rb'(?s)\A\s*\{.*"(nodes|links|edges)"\s*:\s*\[\s*[{\]]'),
+    ("wos", rb"(?m)^PT [A-Z] *\r?\n(\r?\n)*[A-Z][A-Z0-9] "),
+    ("ris", rb"(?m)^TY {1,2}- +\w+ *\r?$"),
+    ("bibtex", rb'(?m)^[ \t]*@\w+[ \t]*[{(]\s*([^,={}\n]*,\s*)?[\w-]+\s*=\s*[{"\w]'),
+    ("gml", rb"(?m)^[ \t]*graph\s*\[\s*[A-Za-z#]"),
+]
+_SUFFIXES: dict[str, ImportFormat] = {
+    ".bib": "bibtex",
+    ".bibtex": "bibtex",
+    ".ris": "ris",
+    ".ciw": "wos",
+    ".graphml": "graphml",
+    ".gml": "gml",
+    ".mtx": "matrix-market",
+}
+
+
+def detect_format(path: str | Path) -> ImportFormat | None:
+    """The format of a bibliography or graph, or None for a plain table or anything unknown.
+
+    The first 64 KiB decide, read through gzip; where they do not, the name's suffix does.
+    """
+    path = Path(path)
+    head = _head(path)
+    for format, signature in _SIGNATURES:
+        if re.search(signature, head):
+            return format
+    return _csv_export(head) or _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+
+
+def _csv_export(head: bytes) -> ImportFormat | None:
+    for line in head.lower().splitlines()[:20]:
+        columns = {cell.strip(b'" ') for cell in re.split(rb"[,;\t|]", line)}
+        if b"title" in columns and columns & {b"eid", b"source title", b"author(s) id"}:
+            return "scopus"
+        if any(column.startswith((b"authorships.", b"primary_location", b"host_venue")) for column in columns):
+            return "openalex"
+    return None
+
+
+def _head(path: Path) -> bytes:
+    """The first bytes, without what would hide an ASCII signature: a byte-order mark, and UTF-16's zeros."""
+    with path.open("rb") as file:
+        try:
+            head = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(_N_HEAD_BYTES)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            return b""
+    return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
