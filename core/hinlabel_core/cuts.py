@@ -1,0 +1,164 @@
+"""Embeds and cuts a graph whose objects have masses, with or without pairs that must be kept apart."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, triu, vstack
+
+from hinlabel_core.arrays import Floats, Integers, Mask
+from hinlabel_core.clustering import direction_affinities, membership, packed, sign_affinities, without_empty
+from hinlabel_core.constraints import Constraints
+from hinlabel_core.graph import Graph
+from hinlabel_core.network import Network
+from hinlabel_core.product import Product
+from hinlabel_core.progress import Progress, stage
+from hinlabel_core.solvers.eigen import Eigenpairs, lowest_eigenpairs
+from hinlabel_core.solvers.pencil import Pencil
+
+_REPULSION = 1e3  # what parting the pairs is worth, beside spreading out all the other objects
+_TIE_WEIGHT = 0.1  # of a typical degree
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    values: Floats
+    vectors: Floats
+    """A row for each of the values."""
+    clusters: Integers
+    solves: list[Eigenpairs]
+    n_stray: int = 0
+    """The objects of tiny components, which were put in the largest cluster."""
+
+
+def merged_units(graph: Graph, constraints: Constraints) -> Graph:
+    """The graph of the units: links within one vanish, and those between two add up."""
+    if constraints.n_units == graph.n_objects:
+        return graph
+    members = membership(constraints.units, constraints.n_units)
+    if isinstance(graph.weights, Product):
+        return _graph_of(Product(csr_array(graph.weights.members @ members).sorted_indices()))
+    upper = triu(members.T @ graph.weights @ members, 1, format="csr")
+    return _graph_of(csr_array(upper + upper.T))
+
+
+def free_cut(
+    graph: Graph, masses: Floats, n_vectors: int, n_clusters: int, tolerance: float, progress: Progress
+) -> Cut:
+    """Whole components are the clusters if there are enough of some size; otherwise eigenvectors split them."""
+    sizes = np.bincount(graph.components)
+    is_main = _main_components(sizes, n_clusters)
+    is_linked, in_main = (sizes > 1)[graph.components], is_main[graph.components]
+    n_nulls = min(n_vectors, len(sizes) - 1)
+    n_reported, n_splits = n_vectors - n_nulls, max(n_clusters - int(is_main.sum()), 0)
+
+    if np.array_equal(is_linked, is_linked & in_main):
+        jobs = [(is_linked, max(n_reported, n_splits))]
+    else:
+        jobs = [(is_linked, n_reported), (is_linked & in_main, n_splits)]
+    solves = [
+        lowest_eigenpairs(
+            Pencil(graph, masses * is_used),
+            n_pairs,
+            tolerance=tolerance,
+            progress=stage(progress, index / len(jobs), (index + 1) / len(jobs)),
+        )
+        for index, (is_used, n_pairs) in enumerate(jobs)
+        if n_pairs
+    ]
+    masses = _positive(masses)
+    values, vectors = np.zeros(n_nulls), _contrasts(graph.components, masses, n_nulls)
+    if n_reported:
+        values = np.concatenate((values, solves[0].values[:n_reported]))
+        vectors = np.vstack((vectors, solves[0].vectors[:n_reported]))
+    if not n_splits:
+        return Cut(values, vectors, packed(sizes, n_clusters)[graph.components], solves)
+    found = _split(graph.components[in_main], masses[in_main], solves[-1].vectors[:n_splits, in_main], n_clusters)
+    clusters = np.full(graph.n_objects, np.bincount(found).argmax())
+    clusters[in_main] = found
+    return Cut(values, vectors, clusters, solves, int(np.count_nonzero(~in_main)))
+
+
+def repelled_cut(
+    graph: Graph,
+    masses: Floats,
+    constraints: Constraints,
+    n_vectors: int,
+    n_clusters: int,
+    tolerance: float,
+    progress: Progress,
+) -> Cut:
+    """Minimise ``fᵀ L f / (fᵀ M f + β Σ (f_i - f_j)²)``, summed over the pairs that must be apart.
+
+    β is large, so the first vectors are the smoothest that part the pairs, and further ones are the graph's own.
+    The values are each vector's ``fᵀ L f / fᵀ M f``.
+    """
+    masses = _positive(masses)
+    ends = (membership(column, graph.n_objects) for column in constraints.apart.T)
+    repulsion = (next(ends) - next(ends)) * np.sqrt(_REPULSION * masses.sum() / len(constraints.apart))
+    pencil = Pencil(_connected(graph), masses, csr_array(repulsion))
+    solved = lowest_eigenpairs(pencil, max(n_vectors, n_clusters - 1), tolerance=tolerance, progress=progress)
+    vectors = solved.vectors / np.sqrt(solved.vectors**2 @ masses)[:, None]
+    if n_clusters == 2:
+        affinities = sign_affinities(vectors[0])
+    else:
+        affinities = direction_affinities(vectors[: n_clusters - 1].T, n_clusters, constraints.class_units)
+    clusters = without_empty(constraints.assign(affinities), affinities)
+    values = np.einsum("ki,ik->k", vectors, graph.laplacian_times(vectors.T))
+    return Cut(values[:n_vectors], vectors[:n_vectors], clusters, [solved])
+
+
+def _main_components(sizes: Integers, n_clusters: int) -> Mask:
+    """Leave out the crumbs that most real graphs have beside their large components, if enough objects remain."""
+    is_main: Mask = sizes >= np.sqrt(sizes.max()) / 2
+    return is_main if sizes[is_main].sum() >= n_clusters else np.ones(len(sizes), dtype=bool)
+
+
+def _positive(masses: Floats) -> Floats:
+    """An object without links has no degree, and is given the least mass that any other has."""
+    return masses if masses.all() else np.where(masses > 0, masses, masses.min(where=masses > 0, initial=1))
+
+
+def _contrasts(components: Integers, masses: Floats, n_vectors: int) -> Floats:
+    """Orthogonal solutions for λ = 0. Each halves a set of components, and the first halves them all."""
+    sizes, totals = np.bincount(components), np.bincount(components, weights=masses)
+    levels, sets = np.zeros((n_vectors, len(sizes))), deque([np.arange(len(sizes))])
+    for level in levels:
+        whole = sets.popleft()
+        sides = packed(sizes[whole], 2)
+        for side, sign in enumerate((1, -1)):
+            half = whole[sides == side]
+            level[half] = sign / totals[half].sum()
+            if len(half) > 1:
+                sets.append(half)
+    return levels[:, components]
+
+
+def _split(components: Integers, masses: Floats, vectors: Floats, n_clusters: int) -> Integers:
+    if n_clusters == 2:
+        affinities = sign_affinities(vectors[0])
+    else:
+        marks = components[:, None] == np.unique(components)
+        embedding = np.column_stack((marks / np.sqrt(masses @ marks), vectors.T))
+        affinities = direction_affinities(embedding, n_clusters, np.empty(0, dtype=np.int32))
+    return without_empty(affinities.argmax(axis=1), affinities)
+
+
+def _connected(graph: Graph) -> Graph:
+    """Tie each component lightly to the largest, since a free cut between them would win over any constraint."""
+    components = graph.components
+    firsts = np.unique(components, return_index=True)[1]
+    if len(firsts) == 1:
+        return graph
+    anchor = np.where(components == np.bincount(components).argmax(), graph.degrees, -1).argmax()
+    others = firsts[components[firsts] != components[anchor]]
+    weight = _TIE_WEIGHT * float(np.median(_positive(graph.degrees)))
+    loose, fixed = (membership(ends, graph.n_objects) for ends in (others, np.full(len(others), anchor)))
+    if isinstance(graph.weights, Product):
+        return _graph_of(Product(vstack((graph.weights.members, (loose + fixed) * (weight + 1j)), format="csr")))
+    return _graph_of(csr_array(graph.weights + weight * (loose.T @ fixed + fixed.T @ loose)))
+
+
+def _graph_of(weights: csr_array | Product) -> Graph:
+    """A graph in the same units as the one that its weights came from."""
+    return Graph(Network({"unit": weights.shape[0]}, {}), weights, 1.0)
