@@ -17,7 +17,6 @@ _SIGNATURES: list[tuple[ImportFormat, bytes]] = [
     ("graphml", rb"(?s)\A\s*<.*(?<=<)(\w+:)?graphml[\s>]"),
     ("dblp", rb"(?s)\A\s*<.*(?<=<)(!DOCTYPE dblp|dblp(person)?[\s>])"),
     ("openalex", rb'(?s)\A\s*[\[{](?=.*openalex\.org\\?/W\d).*"(authorships|publication_year|referenced_works)"\s*:'),
-    ("node-link", rb'(?s)\A\s*\{.*"(nodes|links|edges)"\s*:\s*\[\s*[{\]]'),
     ("wos", rb"(?m)^PT [A-Z] *\r?\n(\r?\n)*[A-Z][A-Z0-9] "),
     ("ris", rb"(?m)^TY {1,2}- +\w+ *\r?$"),
     ("bibtex", rb'(?m)^[ \t]*@\w+[ \t]*[{(]\s*([^,={}\n]*,\s*)?[\w-]+\s*=\s*[{"\w]'),
@@ -44,7 +43,19 @@ def detect_format(path: str | Path) -> ImportFormat | None:
     for format, signature in _SIGNATURES:
         if re.search(signature, head):
             return format
+    if _is_node_link(head):
+        return "node-link"
     return _csv_export(head) or _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+
+
+def _is_node_link(head: bytes) -> bool:
+    """Whether the file starts an object with a list of nodes or links at its top level."""
+    depth = 0
+    for token in re.finditer(rb'("(?:nodes|links|edges)"(?=\s*:\s*\[))|"(?:[^"\\]|\\.)*"|\S', head):
+        depth += {b"{": 1, b"}": -1}.get(token[0], 0)
+        if depth < 1 or (depth == 1 and token[1]):
+            return depth == 1
+    return False
 
 
 def _csv_export(head: bytes) -> ImportFormat | None:

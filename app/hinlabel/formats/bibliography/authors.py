@@ -3,7 +3,8 @@
 import polars as pl
 
 _SUFFIX = r"(?:[JS]r\.?|II|III|IV)"
-_INITIALS = r"(?:\p{Lu}\.?[ -]?){1,4}"
+_CONSONANT = r"[\p{Lu}&&[^AEIOUY]]"
+_INITIALS = rf"(?:\p{{Lu}}[. -]+){{0,3}}\p{{Lu}}\.?|\p{{Lu}}{{2}}|\p{{Lu}}{_CONSONANT}{{2,3}}"
 _NOBODY = r"(?i)^(?:others|et al\.?|anonymous|anon\.?|unknown|\[.*\]|\W*)$"
 
 
@@ -14,21 +15,20 @@ def author_ids(names: pl.Series) -> pl.Series:
     an organisation's, as in RIS, and stays as it is.
     """
     written, name, first, last = pl.col("written"), pl.col("name"), pl.col("first"), pl.col("last")
-    suffix = rf",? ({_SUFFIX})(,|$)"
+    suffix = rf"^(.+[ ,].*[^,]),? ({_SUFFIX})$"
     return (
         names.alias("written")
         .to_frame()
         .lazy()
-        .with_columns(
-            suffix=written.str.extract(suffix).str.replace(r"r$", "r."),
-            name=written.str.replace(suffix, "${2}").str.replace_many(["’", "‐", "‑", "–"], ["'", "-", "-", "-"]),
-        )
+        .with_columns(name=written.str.replace_many(["’", "‐", "‑", "–"], ["'", "-", "-", "-"]))
+        .with_columns(name.str.replace(rf",? ({_SUFFIX}),(.+)$", ",${2} ${1}"))
+        .with_columns(name.str.replace(suffix, "${1}"), suffix=name.str.extract(suffix, 2).str.replace(r"r$", "r."))
         .with_columns(name.str.replace(rf"^([^,]*\p{{Ll}}[^,]*?) ({_INITIALS})$", "${1}, ${2}"))
         .with_columns(name.str.replace(r"^([^,.]{3,}?) ((?:\p{Lu}\.[ -]?){1,4})$", "${1}, ${2}"))
         .with_columns(name.str.splitn(",", 2).struct.rename_fields(["last", "first"]).struct.unnest())
         .with_columns(first.str.strip_chars(), last.str.strip_chars())
         .with_columns(name=pl.concat_str(_spread(first, last), last, separator=" ", ignore_nulls=True))
-        .with_columns(pl.when(name.str.contains(r"^\P{Ll}+ \P{Ll}+$")).then(name.str.to_titlecase()).otherwise(name))
+        .with_columns(_without_capitals(name))
         .with_columns(name=pl.concat_str(_dotted(name), "suffix", separator=" ", ignore_nulls=True))
         .select(
             pl.when(written.str.contains(_NOBODY))
@@ -49,7 +49,18 @@ def _spread(first: pl.Expr, last: pl.Expr) -> pl.Expr:
     return pl.when(is_initials).then(first.str.replace_all(r"(.)", "${1}.")).otherwise(first)
 
 
+def _without_capitals(name: pl.Expr) -> pl.Expr:
+    """Mend "WEI LI" and "Jean DUPONT"."""
+    word = pl.element()
+    is_shouted = word.str.contains(r"^\p{Lu}[\p{Lu}'-]+\p{Lu}$") & word.str.contains("[AEIOUY]")
+    by_word = name.str.split(" ").list.eval(pl.when(is_shouted).then(word.str.to_titlecase()).otherwise(word))
+    return (
+        pl.when(name.str.contains(r"^\P{Ll}+ \P{Ll}+$")).then(name.str.to_titlecase()).otherwise(by_word.list.join(" "))
+    )
+
+
 def _dotted(name: pl.Expr) -> pl.Expr:
+    name = name.str.replace(rf"^(\p{{Lu}})({_CONSONANT}) ", "${1} ${2} ")
     name = name.str.replace_all(r"\.(\p{Lu})", ". ${1}").str.replace_all(r"\. -", ".-")
     # Neighbouring initials share a space, so one pass sees only every other one.
     for _ in range(2):

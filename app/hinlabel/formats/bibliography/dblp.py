@@ -82,7 +82,7 @@ def _elements(texts: list[str]) -> list[Element | ParseError]:
     try:
         # Only under a DOCTYPE with an external part does the parser look names up in `entity`.
         parser.feed(f'<!DOCTYPE dblp SYSTEM "unread"><dblp>{"".join(texts)}</dblp>')
-        elements = list(parser.close())
+        elements: list[Element | ParseError] = list(parser.close())
         if len(elements) != len(texts):
             raise ParseError("one record lies within another")
     except ParseError as error:

@@ -67,7 +67,7 @@ def _cleaned(table: pl.DataFrame) -> pl.DataFrame:
     ).to_series()
     return table.with_row_index("row", offset=1).with_columns(
         *(plain(table[name]) for name in ("venue", "event", "keywords", "authors")),
-        title=plain(table["title"]).str.replace(r"([^.\p{Lu}])\.$", "${1}"),
+        title=plain(table["title"]).str.replace(r"([^.]{2})\.$", "${1}"),
         doi=_normal_doi(pl.lit(convert_where(dois, "%", unquote)).str.extract(f"({_DOI})")),
         key=pl.coalesce(
             pl.col("key").str.strip_chars().replace("", None), pl.col("urls").str.extract(r"eid=(2-s2\.0-\d+)")

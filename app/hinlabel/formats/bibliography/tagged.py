@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from string import ascii_uppercase, digits
 
-from rispy import RisParser
+from rispy import RisParser  # type: ignore[import-untyped]
 
 from hinlabel.formats.contents import Skipped
 

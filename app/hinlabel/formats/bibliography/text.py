@@ -6,14 +6,14 @@ from collections.abc import Callable
 import polars as pl
 
 _STOP_WORDS = """
-    about above across after again against all along also although am among amongst an and another any are around as at be
-    because been before being below between beyond both but by can cannot could did do does doing don down during each
-    either et etc even ever every few for from further had has have having he her here hers him his how however if in
-    into is it its itself just less ll may me might more most much must my neither no nor not now of off on once only
-    onto or other others our ours out over own per re same shall she should since so some such than that the their
-    them themselves then there therefore these they this those though through throughout thus to too toward towards
-    under until up upon us use used uses using ve versus very via vs was we were what when where whether which while
-    who whom whose why will with within without would yet you your
+    about above across after again against all along also although am among amongst an and another any are around as
+    at be because been before being below between beyond both but by can cannot could did do does doing don down
+    during each either et etc even ever every few for from further had has have having he her here hers him his how
+    however if in into is it its itself just less ll may me might more most much must my neither no nor not now of off
+    on once only onto or other others our ours out over own per re same shall she should since so some such than that
+    the their them themselves then there therefore these they this those though through throughout thus to too toward
+    towards under until up upon us use used uses using ve versus very via vs was we were what when where whether which
+    while who whom whose why will with within without would yet you your
     auf aus bei das dem den der des die durch ein eine einer für im mit über und von zu zum zur
     au aux dans de du en la le les par pour sur un une
     con da del della di dos el em las los na para por sobre um uma una

@@ -17,9 +17,11 @@ _PROCEEDINGS = r"^(?:in:? )?proc(?:eedings\b|\.|\b)(?: of)?(?: the\b)?|\b(?:conf
 # Publishers, sponsors, series and countries look like a conference's acronym, and are not.
 _NOT_VENUES = r"\b(?:ACM|IEEE|CVF|RSJ|IFIP|SIAM|WIC|PMLR|LNCS|LNAI|CCIS|CEUR|LIPIcs|USA|UAE|[IVX]+)\b"
 
-_EVENT = re.compile(r"\b(?:conference(?! series)|conf\.|symposium|workshops?|congress|meeting|colloquium)", re.I)
-_EDITION = re.compile(rf"{_YEAR}|{_ORDINAL}|\bannual\b|{_PROCEEDINGS}", re.I)
-_AROUND_ACRONYM = re.compile(rf"(?i:{_EDITION.pattern}|\b(?:international|conference|the)\b)|{_NOT_VENUES}| \d\d$")
+_EVENT = re.compile(
+    r"\b(?:conference|conf\.|symposium|workshops?|congress|meeting|colloquium)(?!s? series|s? proceedings$)", re.I
+)
+_EDITION = re.compile(rf"{_YEAR}|{_ORDINAL}|\bannual\b(?! meeting)|{_PROCEEDINGS}", re.I)
+_AROUND_ACRONYM = re.compile(rf"(?i:{_EDITION.pattern}|\b(?:international|conference|the)\b)|{_NOT_VENUES}|[ -]\d\d$")
 _ACRONYM = re.compile(r"(?=(?:[^A-Z]*[A-Z]){2})[A-Za-z][A-Za-z0-9&+@-]{1,19}")
 _PARTS = re.compile(r"[,:;()]|\. (?=\w{3})(?<!Proc\. )| [-–—] ")
 _VOLUME = re.compile(r"[,:-]? ?\b(?:vol(?:ume|s)?|parts?|pts?)\b\.? ?(?:\d+|[IVX]+)\b.*|,? \d+$", re.I)
@@ -55,9 +57,16 @@ def _bare_acronym(name: str) -> str | None:
     """From "ICML", "ECML/PKDD (1)" or "Proc. of ACL", but not from "PLOS ONE" or "SCIENTOMETRICS"."""
     name = re.sub(r" ?\(.*", "", name)
     found = _as_acronym(name)
-    if not found or found.lower() in _SPELLINGS or (" " in found and "/" not in name):
+    if not found or found.lower() in _SPELLINGS or (" " in found and "/" not in name and not _is_initials(found)):
+        return None
+    if not found.isupper() and re.search(_NOT_VENUES, name):
         return None
     return None if found.isupper() and found.isalpha() and len(found) > 7 else found
+
+
+def _is_initials(text: str) -> bool:
+    """Whether the words have too few vowels to be read as words."""
+    return text.isupper() and len(re.findall("[AEIOUY]", text)) <= 1
 
 
 def _acronym(name: str) -> str | None:
@@ -72,7 +81,7 @@ def _acronym(name: str) -> str | None:
             return found
     if word := re.fullmatch(rf"([A-Z][a-z]+) ?{_YEAR}", _EDITION.sub(_keep_year, parts[0]).strip()):
         return None if _EVENT.match(word[1]) else word[1].upper()
-    return None if name.isupper() else _acronym_within(name)
+    return _acronym_within(name)
 
 
 def _keep_year(edition: re.Match[str]) -> str:
@@ -97,7 +106,7 @@ def _acronym_within(name: str) -> str | None:
     """From "AAAI Conference on ...". A special interest group runs several, and names only the one that it spells."""
     bare = " ".join(re.sub(rf"{_NOT_VENUES}|{_YEAR}|(?i:international|annual)", "", name).split())
     match = re.search(r"(?:^| )([A-Z][A-Za-z]*[A-Z]) (?i:conference on) ([^,:(]+)", bare)
-    if not match:
+    if not match or (name.isupper() and not match[1].startswith("SIG") and match[1].lower() not in _SPELLINGS):
         return None
     initials = iter(word[0] for word in match[2].upper().split())
     return match[1] if not match[1].startswith("SIG") or all(letter in initials for letter in match[1][3:]) else None
@@ -106,9 +115,11 @@ def _acronym_within(name: str) -> str | None:
 def _full_name(written: str) -> str:
     name = _VOLUME.sub("", re.sub(r" ?\([^()]*\)| : .*", "", written))
     if event := _EVENT.search(name):
+        name = re.sub(r"\bIEEE/\w+", "IEEE", name)
         if re.search(rf"{_MONTH}\.? \d|\d {_MONTH}", name, re.I):
             name = name[: event.end()] + name[event.end() :].partition(",")[0]
-        name = _EDITION.sub("", name)
+        main = name.partition(": ")[0]
+        name = _EDITION.sub("", _VOLUME.sub("", main) if main.count(" ") > 2 else name)
     else:
         name = re.sub(rf"^{_YEAR} | {_YEAR}$", "", name)
     name = re.sub(r"(?i)^(?:the|on) ", "", " ".join(name.replace(" & ", " and ").split()).strip(" ,:;-–"))
@@ -121,8 +132,7 @@ def _title_case(name: str, *, in_capitals: bool) -> str:
 
     def spell(match: re.Match[str]) -> str:
         word, lower = match[0], match[0].lower()
-        is_edge = re.search(r"(?:^|[,:] )$", name[: match.start()]) or name[match.end() :][:1] in ("", ":")
-        if lower in _SPELLINGS and not (is_edge and lower in _SMALL_WORDS.split()):
+        if lower in _SPELLINGS and not (lower in _SMALL_WORDS.split() and _is_edge(name, match)):
             return _SPELLINGS[lower]
         if lower == "one" and name.lower().startswith("plos"):
             return "ONE"
@@ -131,3 +141,9 @@ def _title_case(name: str, *, in_capitals: bool) -> str:
         return word[0].upper() + word[1:]
 
     return re.sub(r"[^\W\d_]+(?:['’][^\W\d_]+)?", spell, name)
+
+
+def _is_edge(name: str, word: re.Match[str]) -> bool:
+    """Whether the word begins or ends the name or its subtitle, where even a small word has a capital."""
+    begins = re.search(r"(?:^|: )\w+$|, (?:an?|the)$", name[: word.end()].lower())
+    return bool(begins) or name[word.end() : word.end() + 1] in ("", ":")

@@ -24,10 +24,11 @@ def read(upload: Upload) -> Graph:
         graph = parse_gml(text.split("\n"), label=None)
     except (NetworkXError, AttributeError, IndexError, TypeError, ValueError, RecursionError) as error:
         raise InvalidDataError(f"The file is not valid GML: {error!s:.200}. Mend it, or export it again.") from None
-    labels = {as_text(label) for _, label in graph.nodes(data="label")} - {None}
+    ids = {node: as_text(label) or "" for node, label in graph.nodes(data="label")}
+    if len(set(ids.values()) - {""}) < len(graph):
+        ids = {node: str(node) for node in graph}
     return Graph(
-        [(str(node), attributes) for node, attributes in graph.nodes(data=True)],
-        [(str(source), str(target), attributes) for source, target, attributes in graph.edges(data=True)],
+        [(ids[node], attributes | {"id": node}) for node, attributes in graph.nodes(data=True)],
+        [(ids[source], ids[target], attributes) for source, target, attributes in graph.edges(data=True)],
         is_directed=graph.is_directed(),
-        id_attribute="label" if len(labels) == len(graph) else None,
     )

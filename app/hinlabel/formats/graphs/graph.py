@@ -13,8 +13,6 @@ class Graph:
     nodes: list[tuple[str, Attributes]]
     edges: list[tuple[str, str, Attributes]]
     is_directed: bool
-    id_attribute: str | None = None
-    """Where the format's convention keeps the id that people know a node by."""
 
 
 def as_text(value: Any) -> str | None:

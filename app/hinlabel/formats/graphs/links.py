@@ -18,7 +18,7 @@ def check_weights(edges: pl.DataFrame) -> None:
         edges.filter((weight < 0) | ~weight.is_finite())["source", "target", "weight"].head(1).rows()
     ):
         raise InvalidDataError(
-            f"The link from {source!r} to {target!r} has the weight {value}. Weights are finite and not negative."
+            f"The link from {str(source)!r} to {str(target)!r} has the weight {value}. Weights are finite and not negative."
         )
 
 

@@ -58,7 +58,6 @@ def _with_defaults(options: ImportOptions, graph: Graph) -> ImportOptions:
     _check_known(options, ["type_attribute", "label_attribute", "id_attribute", "name_attribute"], "node", of_nodes)
     _check_known(options, ["weight_attribute", "relation_attribute"], "edge", of_edges)
     defaults = {
-        "id_attribute": graph.id_attribute if graph.id_attribute != options.label_attribute else None,
         "name_attribute": "name" if "name" in of_nodes or options.label_attribute == "label" else "label",
         "weight_attribute": min((name for name in of_edges if name.lower() == "weight"), default=None),
         "source_type": options.target_type or DEFAULT_TYPE,
