@@ -1,7 +1,8 @@
 """What every classifier returns."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -43,6 +44,13 @@ class Classification:
     n_iterations: int
     residual: float
     warnings: tuple[str, ...] = ()
+    figures: Mapping[str, float] = field(default_factory=dict)
+    """Numbers that describe the result, such as the ``energy`` of the scores."""
+
+    def with_figures(self, **figures: float) -> "Classification":
+        """A copy with more figures. One that overflowed is left out."""
+        finite = {name: value for name, value in figures.items() if math.isfinite(value)}
+        return replace(self, figures={**self.figures, **finite})
 
     def __getitem__(self, type_name: str) -> TypeResult:
         return self.types[type_name]

@@ -13,6 +13,7 @@ from hinlabel_core.classification import Classification, Status, TypeResult
 from hinlabel_core.compiling import kernel
 from hinlabel_core.errors import InputError
 from hinlabel_core.estimate import SMALLEST_SCORE, Estimate
+from hinlabel_core.graph import Graph
 from hinlabel_core.modularity import modularity
 from hinlabel_core.network import NO_LABEL, Network
 from hinlabel_core.options import require_choice
@@ -66,7 +67,7 @@ class _Ranking:
         return cls(factors, best, margins)
 
 
-def decide(network: Network, known: Integers, estimate: Estimate, rule: Rule) -> Classification:
+def decide(links: Network | Graph, known: Integers, estimate: Estimate, rule: Rule) -> Classification:
     """Label every object, sharpening the scores until each label is certain or double precision runs out.
 
     ``argmax`` takes the highest score. ``class_mass`` first scales each class so that its scores sum to its prior
@@ -74,7 +75,8 @@ def decide(network: Network, known: Integers, estimate: Estimate, rule: Rule) ->
     the whole network gives labels that agree clearly better with the links. The reported scores are the same
     under all three. Scores below zero count as zero.
     """
-    reached = reached_from(network, (known != NO_LABEL) | _has_score(estimate.scores))
+    network, sources = _types_of(links), (known != NO_LABEL) | _has_score(estimate.scores)
+    reached = links.reached_from(sources) if isinstance(links, Graph) else reached_from(links, sources)
     undecided = reached & (known == NO_LABEL)
 
     def settle(estimate: Estimate, decision: str) -> tuple[Estimate, _Ranking]:
@@ -92,7 +94,7 @@ def decide(network: Network, known: Integers, estimate: Estimate, rule: Rule) ->
     estimate, decision = reported, rule.decision.replace("auto", "argmax")
     if rule.decision == "class_mass":
         estimate, ranking = settle(reported, "class_mass")
-    elif rule.decision == "auto" and _balancing_helps(network, known, undecided, reported, ranking):
+    elif rule.decision == "auto" and _balancing_helps(links, known, undecided, reported, ranking):
         decision = "balanced"
         estimate, ranking = settle(reported, decision)
 
@@ -106,6 +108,10 @@ def decide(network: Network, known: Integers, estimate: Estimate, rule: Rule) ->
     _over_types(network, ranking.factors, _normalize, estimate.scores, reached, known, confidences)
     types = {name: TypeResult(scores[r], confidences[r], labels[r], statuses[r]) for name, r in network.rows.items()}
     return Classification(types, decision, estimate.n_iterations, reported.residual)
+
+
+def _types_of(links: Network | Graph) -> Network:
+    return links.network if isinstance(links, Graph) else links
 
 
 def _over_types(network: Network, factors: Floats, work: Callable[..., None], *arrays: NDArray[Any]) -> None:
@@ -134,18 +140,21 @@ def _class_factors(network: Network, scores: Floats, undecided: Mask, decision: 
     return factors
 
 
-def _balancing_helps(network: Network, known: Integers, undecided: Mask, estimate: Estimate, plain: _Ranking) -> bool:
+def _balancing_helps(
+    links: Network | Graph, known: Integers, undecided: Mask, estimate: Estimate, plain: _Ranking
+) -> bool:
     """Whether equal class masses raise the labels' modularity by more than chance would.
 
     Uneven labels make one class swallow the rest, and such a labelling says nothing of the links. But where the
     classes do differ in size, or the network is tiny, equal masses cut through groups that belong together.
     """
+    network = _types_of(links)
     factors = _class_factors(network, estimate.scores, undecided, "balanced", np.ones(plain.factors.shape[1]))
     balanced = _Ranking.of(network, estimate.scores, factors)
     before, after = run_all(
-        lambda r: modularity(network, _labels(known, undecided, r, estimate.error)), (plain, balanced)
+        lambda r: modularity(links, _labels(known, undecided, r, estimate.error)), (plain, balanced)
     )
-    return after - before > 0.5 / math.sqrt(max(network.n_links, 1))
+    return after - before > 0.5 / math.sqrt(max(links.n_links, 1))
 
 
 @kernel

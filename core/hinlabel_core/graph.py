@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from hinlabel_core.arrays import Floats, Integers
+from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.errors import InputError, TooCostlyError
 from hinlabel_core.network import NO_LABEL, Labels, Network, Relation, require_known
 from hinlabel_core.product import Product
@@ -96,6 +96,17 @@ class Graph:
         """The stored numbers that one product with W reads."""
         return int(self.weights.members.nnz if isinstance(self.weights, Product) else self.weights.nnz)
 
+    @property
+    def n_links(self) -> int:
+        """For a ``Product``, the links to its hubs."""
+        return self.n_entries if isinstance(self.weights, Product) else self.network.n_links
+
+    def reached_from(self, sources: Mask) -> Mask:
+        """Mark each object that has a path to one of the sources."""
+        if sources.all():
+            return sources.copy()
+        return np.asarray(np.bincount(self.components, sources) > 0)[self.components]
+
     @cached_property
     def laplacian(self) -> Laplacian:
         """``L = D - W``, in the form that the solvers take."""
@@ -118,6 +129,13 @@ class Graph:
     def spread(self, x: Floats) -> Floats:
         """``W x``, for a vector or for objects x columns."""
         return np.asarray(self.weights @ _as_columns(x)).reshape(x.shape)
+
+    def spread_from(self, sources: Mask, x: Floats) -> Floats:
+        """``W x`` from the sources' rows of x alone. For a matrix, only their links are read."""
+        if isinstance(self.weights, Product):
+            return self.spread(x * sources[:, None])
+        rows = np.flatnonzero(sources)
+        return np.asarray(self.weights[rows].T @ x[rows])
 
     def laplacian_times(self, x: Floats) -> Floats:
         """``L x``, for a vector or for objects x columns, summed as ``Σ_j w_ij (x_i - x_j)``.

@@ -4,15 +4,21 @@ import numpy as np
 
 from hinlabel_core.arrays import Floats, Integers
 from hinlabel_core.compiling import kernel
+from hinlabel_core.graph import Graph
 from hinlabel_core.network import NO_LABEL, Network
 
 
-def modularity(network: Network, labels: Integers) -> float:
+def modularity(network: Network | Graph, labels: Integers) -> float:
     """The share of link weight within classes, less the share that links drawn at random would have.
 
     Each relation is scored by its own weights and degrees, and counts by its number of links. Links to objects
     with no label are left out. One class for everything scores 0. O(links).
     """
+    if isinstance(network, Graph):
+        if network.laplacian.is_product:
+            members = (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float64)
+            return _excess_within(members.T @ network.spread(members))
+        network = network.network
     by_type = network.split(labels)
     total = 0.0
     for relation in network.relations.values():
@@ -20,10 +26,13 @@ def modularity(network: Network, labels: Integers) -> float:
         ends = by_type[relation.source_type], by_type[relation.target_type]
         unit = 1 / max(weights.data.max(initial=0), np.finfo(float).tiny)
         mixing = _mixing(weights.indptr, weights.indices, weights.data, unit, *ends, int(labels.max()) + 1)
-        if mixing.any():
-            mixing /= mixing.sum()
-            total += relation.n_links * (np.trace(mixing) - mixing.sum(axis=0) @ mixing.sum(axis=1))
+        total += relation.n_links * _excess_within(mixing)
     return float(total / max(network.n_links, 1))
+
+
+def _excess_within(mixing: Floats) -> float:
+    shares = mixing / (mixing.sum() or 1)
+    return float(np.trace(shares) - shares.sum(axis=0) @ shares.sum(axis=1))
 
 
 @kernel

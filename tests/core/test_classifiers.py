@@ -8,6 +8,9 @@ from hypothesis import given
 from scipy.sparse import csr_array
 
 from hinlabel_core import NO_LABEL, InputError, Network, Relation, Status, gnetmine
+from hinlabel_core.methods.harmonic import harmonic
+from hinlabel_core.methods.heat_kernel import heat_kernel
+from hinlabel_core.methods.poisson import poisson
 from tests.core.networks import clique_links, graph, known, path, random_networks, stacked
 
 KNOWN, PREDICTED, TIED, UNREACHED = Status
@@ -15,6 +18,10 @@ KNOWN, PREDICTED, TIED, UNREACHED = Status
 CLASSIFIERS = {
     "gnetmine": gnetmine,
     "gnetmine-closed_form": partial(gnetmine, solver="closed_form"),
+    "harmonic": harmonic,
+    "harmonic-closed_form": partial(harmonic, solver="closed_form"),
+    "poisson": poisson,
+    "heat_kernel": heat_kernel,
 }
 
 
@@ -98,7 +105,10 @@ def test_a_class_whose_only_object_has_no_link_changes_nothing_else(classify):
 
 
 def test_each_half_of_a_long_path_has_the_class_of_its_end(classify):
-    assert classify(path(1000), known(1000, {0: 0, 999: 1}))["x"].labels.tolist() == [0] * 500 + [1] * 500
+    result = classify(path(1000), known(1000, {0: 0, 999: 1}))["x"]
+
+    has_underflowed = (result.scores.max(axis=1) < 1e-295) & (result.statuses == TIED) & (classify is heat_kernel)
+    assert ((result.labels == np.repeat([0, 1], 500)) | has_underflowed).all()
 
 
 def test_an_object_halfway_between_two_classes_is_tied(classify):
@@ -109,7 +119,10 @@ def test_an_object_halfway_between_two_classes_is_tied(classify):
 
 
 def test_a_lone_object_follows_its_heavier_link(classify):
-    assert classify(graph(3, [(0, 1, 2), (1, 2, 5)]), known(3, {0: 0, 2: 1}))["x"].labels.tolist() == [0, 1, 1]
+    result = classify(graph(3, [(0, 1, 2), (1, 2, 5)]), known(3, {0: 0, 2: 1}))
+
+    # In Poisson learning each source sends the same flow whatever its link weighs, so the middle scores exactly 0.
+    assert result["x"].labels.tolist() == [0, NO_LABEL if classify is poisson else 1, 1]
 
 
 def test_with_one_class_every_reached_object_has_it(classify):
@@ -138,7 +151,9 @@ def test_two_joined_cliques_keep_their_own_classes(classify, first, second, n_kn
 
     result = classify(graph(n_objects, links), known(n_objects, dict.fromkeys(range(n_known), 0) | {n_objects - 1: 1}))
 
-    assert result["x"].labels.tolist() == [0] * first + [1] * second
+    wrong = np.flatnonzero(result["x"].labels != np.repeat([0, 1], [first, second]))
+    # Poisson scores are centred on the mean, which a clique 1,000 times as heavy puts beside its end of the bridge.
+    assert wrong.tolist() == ([first - 1] if classify is poisson and first == 200 else [])
 
 
 def test_a_network_with_no_link_or_an_empty_type_is_classified(classify):

@@ -12,7 +12,7 @@ from hinlabel_core.solvers.multilevel import Multilevel
 from hinlabel_core.solvers.sweep import column_blocks, zero_block
 
 _TRIAL_STEPS = 30
-_STEPS_PER_DIGIT = 25  # about what the multilevel cycle costs for a digit, set-up included, in diagonal steps
+_STEPS_PER_DIGIT = 30  # about what the multilevel cycle costs for a digit, set-up included, in diagonal steps
 _MAX_DIAGONAL_STEPS = 10_000
 _MAX_MULTILEVEL_STEPS = 150
 _DEEPEST_REDUCTION = 1e-6  # what one run can gain in single precision
@@ -67,8 +67,8 @@ class AdaptiveIteration:
 
 
 def _is_slow(digits_left: list[float]) -> bool:
-    """Judge by the later half of the steps, since the first ones gain fast on any graph."""
-    half = len(digits_left) // 2
+    """Leave out the first quarter of the steps, since those gain fast on any graph."""
+    n_early = len(digits_left) // 4
     if len(digits_left) <= _TRIAL_STEPS:
         return False
-    return (min(digits_left[:half]) - min(digits_left)) * _STEPS_PER_DIGIT < half
+    return (min(digits_left[:n_early]) - min(digits_left)) * _STEPS_PER_DIGIT < len(digits_left) - n_early

@@ -105,6 +105,29 @@ class Laplacian:
         )
         return Laplacian(csr_array(parts, shape=(len(ground),) * 2), ground)
 
+    def heaviest_rows(self, among: Mask) -> Integers:
+        """Of the marked rows, the one with the largest diagonal in each component that has any."""
+        rows = np.flatnonzero(among)
+        rows = rows[np.argsort(-self.diagonal[rows], kind="stable")]
+        return rows[np.unique(self.components[rows], return_index=True)[1]]
+
+    def anchored(self) -> "Laplacian":
+        """Ground one row of each component that has no ground, so that A can be inverted.
+
+        For a right side that sums to zero on such a component, the solution is still one of the original system.
+        """
+        is_floating = np.bincount(self.components, self.ground) == 0
+        if not is_floating.any():
+            return self
+        ground, rows = self.ground.copy(), self.heaviest_rows(is_floating[self.components])
+        ground[rows] = np.where(self.diagonal[rows] > 0, self.diagonal[rows], 1)
+        return Laplacian(self.weights, ground)
+
+    def energy(self, x: Floats) -> float:
+        """The sum of the columns' ``xᵀ A x``."""
+        blocks = (as_block(x[:, columns], np.float64) for columns in column_blocks(x.shape[1]))
+        return max(0.0, sum(float(self.multiply(block, np.empty_like(block)).sum()) for block in blocks))
+
     def times(self, x: Floats) -> Floats:
         """``A x`` for rows x columns. O(links x columns)."""
         parts = []

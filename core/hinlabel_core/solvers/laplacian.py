@@ -13,12 +13,14 @@ import numpy as np
 
 from hinlabel_core.arrays import Floats
 from hinlabel_core.errors import ConvergenceError, TooCostlyError
+from hinlabel_core.estimate import Estimate
 from hinlabel_core.options import Solver
 from hinlabel_core.progress import Progress, silent, stage
 from hinlabel_core.solvers.adaptive import AdaptiveIteration
 from hinlabel_core.solvers.elimination import eliminate
 from hinlabel_core.solvers.factorization import factorize
 from hinlabel_core.solvers.grounded import Laplacian, column_sizes
+from hinlabel_core.solvers.islands import Islands
 
 _EPSILON = float(np.finfo(float).eps)
 _ELIMINATED_ROWS = 60  # up to here, elimination is the quickest route as well
@@ -26,6 +28,7 @@ _ELIMINATION_ERROR = 1e-13
 _TIMES_LAG = 0.25  # the hitting times are wanted only to this share
 _GOOD_ERROR = 1e-6
 _PASSABLE_ERROR = 1e-4
+_WORST_ESTIMATE = 1e-2
 _MAX_IDLE_ROUNDS = 2
 
 _Approximator = Callable[[Floats, Floats, Progress], tuple[Floats, int]]
@@ -44,6 +47,15 @@ class Solution:
     sharpen: Callable[[float], "Solution"] | None = None
     """Lowers the errors by a factor, or as far as it can. None when double precision allows no more."""
 
+    def as_estimate(self, scores: Floats, error: float, convert: Callable[["Solution"], Estimate]) -> Estimate:
+        """Wrap the scores that ``convert`` made from this solution, and their error, for the decision."""
+        error, sharpen = float(error + _EPSILON * scores.shape[1]), self.sharpen
+        if sharpen is None and not error <= _WORST_ESTIMATE:
+            raise _too_uneven()
+        if sharpen is None or not self.errors.any():
+            return Estimate(scores, error, self.residual, self.n_iterations)
+        return Estimate(scores, error, self.residual, self.n_iterations, lambda goal: convert(sharpen(goal / error)))
+
 
 def solve(
     system: Laplacian,
@@ -60,16 +72,38 @@ def solve(
     tolerance) times its largest value, as far as double precision can show it. Raises ``ConvergenceError`` where
     the error stays above 1e-4 and the system is too large to eliminate.
     """
+    if not b.any():
+        return Solution(np.zeros(b.shape), np.zeros(len(b)), 0, 0)
     if system.n_rows <= _ELIMINATED_ROWS and not system.is_product:
         return _eliminated(system, b, progress)
     error = tolerance if error is None else error
-    passable = None
     with np.errstate(all="ignore"):  # a route that overflows fails its check, and the next is tried
-        for approximate in _routes(system, solver, progress):
-            state = _State.begin(system, b, approximate).refined(tolerance, error, progress)
-            if state.error <= max(error, _GOOD_ERROR):
-                return state.solution(progress)
-            passable = state if state.error <= _PASSABLE_ERROR else passable
+        if (islands := Islands.of(system, b)) is None:
+            return _iterated(system, b, solver, tolerance, error, progress)
+        rest = solve(
+            islands.rest, islands.passed_on(b), solver=solver, tolerance=tolerance, error=error, progress=progress
+        )
+        return _with_islands(rest, islands, b)
+
+
+def _with_islands(rest: Solution, islands: Islands, b: Floats) -> Solution:
+    x = islands.filled_in(rest.x, b)
+    if not np.isfinite(x).all():
+        raise _too_uneven()
+    errors, sharpen = islands.filled_in(rest.errors, _ELIMINATION_ERROR * np.abs(b).sum(axis=1)), rest.sharpen
+    whole = None if sharpen is None else lambda factor: _with_islands(sharpen(factor), islands, b)
+    return replace(rest, x=x, errors=errors, sharpen=whole)
+
+
+def _iterated(
+    system: Laplacian, b: Floats, solver: Solver, tolerance: float, error: float, progress: Progress
+) -> Solution:
+    passable = None
+    for approximate in _routes(system, solver, progress):
+        state = _State.begin(system, b, approximate).refined(tolerance, error, progress)
+        if state.error <= max(error, _GOOD_ERROR):
+            return state.solution(progress)
+        passable = state if state.error <= _PASSABLE_ERROR else passable
     try:
         return _eliminated(system, b, progress)
     except TooCostlyError as cause:

@@ -50,7 +50,8 @@ class Multilevel:
             levels.append(system.astype(dtype))
             merged, system = coarsen(system)
             groups.append(merged)
-        return cls([*levels, system.astype(dtype)], groups, _inverse(system))
+        inverse = eliminate_dense(system.links().toarray(), system.anchored().ground, np.eye(system.n_rows))
+        return cls([*levels, system.astype(dtype)], groups, inverse)
 
     def __call__(self, b: Floats) -> Floats:
         """Approximate ``A⁻¹ b`` for rows x columns."""
@@ -88,15 +89,6 @@ class Multilevel:
             return x
 
         return apply
-
-
-def _inverse(system: Laplacian) -> Floats:
-    """Grounding one row of each component that has no ground gives a generalised inverse."""
-    ground = system.ground.astype(np.float64)
-    firsts = np.unique(system.components, return_index=True)[1]
-    floating = firsts[np.bincount(system.components, ground) == 0]
-    ground[floating] = np.where(system.diagonal[floating] > 0, system.diagonal[floating], 1)
-    return eliminate_dense(system.links().toarray(), ground, np.eye(system.n_rows))
 
 
 @kernel
