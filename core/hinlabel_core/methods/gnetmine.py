@@ -66,7 +66,7 @@ def gnetmine(
         objects = np.flatnonzero(classes != NO_LABEL)
         b[rows][objects, classes[objects]] = alphas[name] / system.diagonal[rows][objects]
 
-    approximate = Chebyshev(system) if solver == "iterative" else _factorized(system, stage(progress, 0.1, 0.6))
+    approximate = approximator(system, solver, stage(progress, 0.1, 0.6))
     solution = solve(system, b, approximate, tolerance=tolerance, progress=stage(progress, 0.1, 0.6))
     return decide(network, known, estimate(solution, approximate, stage(progress, 0.6, 0.95)), rule)
 
@@ -87,7 +87,10 @@ def fill_weights(given: Weights, names: Iterable[str], kind: Literal["relation",
     return weights
 
 
-def _factorized(system: FixedPoint, progress: Progress) -> Approximator:
+def approximator(system: FixedPoint, solver: Solver, progress: Progress) -> Approximator:
+    """The solver of that name, set up for the system. Only ``closed_form`` has work to report."""
+    if solver == "iterative":
+        return Chebyshev(system)
     solve_exactly = factorize(system.matrix(), progress)
 
     def approximate(b: Floats, reduction: float, progress: Progress = silent) -> tuple[Floats, int]:

@@ -23,11 +23,11 @@ class Chebyshev:
     checked here; ``refinement.solve`` does that, in double precision.
     """
 
-    def __init__(self, system: FixedPoint) -> None:
+    def __init__(self, system: FixedPoint, *, allow_single: bool = True) -> None:
         self._system = system
-        self._dtype = np.float32 if 1 - system.radius > _MIN_GAP_FOR_FLOAT32 else np.float64
+        self.dtype = np.float32 if allow_single and 1 - system.radius > _MIN_GAP_FOR_FLOAT32 else np.float64
         exact = system.coupling
-        rounded = csr_array((exact.data.astype(self._dtype, copy=False), exact.indices, exact.indptr), exact.shape)
+        rounded = csr_array((exact.data.astype(self.dtype, copy=False), exact.indices, exact.indptr), exact.shape)
         self._free = Sweep.over(rounded, system.free_rows)
         self._core = Sweep.over(rounded, system.core_rows)
         low, high = system.core_spectrum
@@ -39,14 +39,19 @@ class Chebyshev:
 
         One iteration follows each link once in each direction. Rounding limits the reduction to about 1e-7.
         """
+        x, n_iterations = self.in_own_precision(b, reduction, progress)
+        return np.ascontiguousarray(x, dtype=np.float64), n_iterations
+
+    def in_own_precision(self, b: Block, reduction: float, progress: Progress = silent) -> tuple[Block, int]:
+        """The same, but x has the solver's ``dtype``. Nothing is copied if b is a block of that type."""
         n_iterations = self._count_iterations(max(reduction, 1e-7))
         n_columns = b.shape[1]
         parts = []
         for columns in column_blocks(n_columns):
             report = stage(progress, columns.start / n_columns, columns.stop / n_columns)
-            block = self._iterate(as_block(b[:, columns], self._dtype), n_iterations, report)
+            block = self._iterate(as_block(b[:, columns], self.dtype), n_iterations, report)
             parts.append(block[:, : columns.stop - columns.start])
-        return np.concatenate(parts, axis=1, dtype=np.float64), n_iterations
+        return parts[0] if len(parts) == 1 else np.hstack(parts), n_iterations
 
     def _count_iterations(self, reduction: float) -> int:
         if self._contraction == 0:

@@ -1,0 +1,149 @@
+"""The entry point: tune, train, decide, and say how far to trust the result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hinlabel_core.arrays import Integers
+from hinlabel_core.calibration import Calibration
+from hinlabel_core.classification import Classification, Status, TypeResult
+from hinlabel_core.decision import Decision, Rule, decide
+from hinlabel_core.evaluation import Accuracy
+from hinlabel_core.methods.auto.model import Model
+from hinlabel_core.methods.auto.scores import log_odds
+from hinlabel_core.methods.auto.settings import Settings
+from hinlabel_core.methods.auto.tuning import tune
+from hinlabel_core.methods.auto.weights import Weighting
+from hinlabel_core.methods.gnetmine import Weights
+from hinlabel_core.network import NO_LABEL, Labels, Network
+from hinlabel_core.options import Solver, require_choice, require_tolerance
+from hinlabel_core.progress import Progress, silent, stage
+from hinlabel_core.threads import over_rows
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class AutoClassification(Classification):
+    """A classification with calibrated confidences, and what was learned on the way."""
+
+    settings: Settings
+    """As used. Pass them to a later call to skip the tuning."""
+    accuracy: Accuracy
+    """The estimate for the unlabelled objects of the types that have labels; an object with no class is wrong."""
+    steps: tuple[str, ...]
+    """Those of ``relation_screening``, ``weight_learning``, ``self_training`` and ``calibration`` that ran."""
+
+
+def auto(
+    network: Network,
+    labels: Labels,
+    *,
+    relation_weights: Weights | None = None,
+    label_weights: Weights | None = None,
+    settings: Settings | None = None,
+    solver: Solver = "iterative",
+    tolerance: float = 1e-6,
+    decision: Decision = "auto",
+    priors: ArrayLike | None = None,
+    progress: Progress = silent,
+) -> AutoClassification:
+    """Classify every object of a network, with settings found from its links and known labels.
+
+    The scores are GNetMine's, from sources that include confident guesses, scaled so that uneven labels do no harm.
+    Relations that are noise are muted; the weights, the rounds of guessing and the confidences are fitted on hidden
+    folds of the labels. Weights that are given, for all names or some, are held fixed. ``settings`` from an earlier
+    call replace the tuning; a relation or type that they lack gets a weight like the others.
+
+    ``solver`` and ``tolerance`` apply to the last solve. The decision ``auto`` is ``argmax``, since the scores are
+    balanced already. O(links x classes x relations), and it does not grow with the number of labels.
+    """
+    known = network.stack_labels(labels)
+    rule = Rule.checked(decision, priors, n_classes=int(known.max()) + 1)
+    require_choice("solver", solver, Solver)
+    require_tolerance(tolerance)
+    given = Weighting.given(network, relation_weights, label_weights)
+    # Class numbers that no label has would count as rivals, so they are left out until the end.
+    classes = np.unique(known[known != NO_LABEL])
+    known = np.where(known == NO_LABEL, NO_LABEL, np.searchsorted(classes, known)).astype(np.int32)
+
+    learned = settings or tune(_without_zeros(network, given), known, given, stage(progress, 0, 0.7))
+    weights = Weighting({**learned.relation_weights, **given.relations}, {**learned.label_weights, **given.labels})
+    weights = weights.completed(network)
+    network = _without_zeros(network, weights)
+    model = Model.trained(network, known, weights, learned.n_rounds, stage(progress, 0.7, 0.8))
+    rule = Rule("argmax" if rule.decision == "auto" else rule.decision, rule.priors[classes])
+    plain = decide(network, known, model.solve(solver, tolerance, stage(progress, 0.8, 0.95)), rule)
+
+    parts = zip(plain.types.items(), model.contrasts, strict=True)
+    types = {name: _calibrated(part, contrast, learned.calibration) for (name, part), contrast in parts}
+    return AutoClassification(
+        **vars(plain) | {"types": {name: _with_all_classes(part, classes) for name, part in types.items()}},
+        settings=replace(learned, relation_weights=weights.relations, label_weights=weights.labels),
+        accuracy=_accuracy(types, known, learned.accuracy),
+        steps=_steps(learned, is_tuned=settings is None),
+    )
+
+
+def _without_zeros(network: Network, weights: Weighting) -> Network:
+    kept = {name: relation for name, relation in network.relations.items() if weights.relations.get(name) != 0}
+    return Network(network.sizes, kept)
+
+
+def _calibrated(part: TypeResult, contrast: float, calibration: Calibration) -> TypeResult:
+    """Replace the scores' shares by probabilities, which keep their order. A known object is sure of its label."""
+    confidences, n_classes = np.empty_like(part.confidences), part.confidences.shape[1]
+
+    def fill(rows: slice) -> None:
+        evidence = part.scores[rows] @ np.full(n_classes, 1 / n_classes)
+        odds, _ = log_odds(part.confidences[rows], np.array([contrast]))
+        confidences[rows] = calibration.confidences(odds, evidence)
+
+    over_rows(fill, len(confidences))
+    is_known = part.statuses == Status.KNOWN
+    confidences[is_known | (part.statuses == Status.UNREACHED)] = 0
+    confidences[is_known, part.labels[is_known]] = 1
+    return replace(part, confidences=confidences)
+
+
+def _with_all_classes(part: TypeResult, classes: Integers) -> TypeResult:
+    if len(classes) == classes[-1] + 1:
+        return part
+    scores, confidences = np.zeros((2, len(part.labels), classes[-1] + 1))
+    scores[:, classes], confidences[:, classes] = part.scores, part.confidences
+    labels = np.where(part.labels == NO_LABEL, NO_LABEL, classes[part.labels])
+    return TypeResult(scores, confidences, labels, part.statuses)
+
+
+def _accuracy(types: Mapping[str, TypeResult], known: Integers, hidden: Accuracy | None) -> Accuracy:
+    """Carry the accuracy on hidden labels over to the unlabelled objects of the labelled types.
+
+    It says nothing of a class with one label, which was never hidden. The objects given such a class count with
+    their own confidences, and widen the interval by their whole share.
+    """
+    parts = [part for part in types.values() if (part.statuses == Status.KNOWN).any()]
+    n_unlabelled = sum(int((part.statuses != Status.KNOWN).sum()) for part in parts)
+    if n_unlabelled == 0:
+        return hidden or Accuracy(1 / (int(known.max()) + 1), 0.0, 1.0, 0)
+    is_tested = (np.bincount(known[known != NO_LABEL]) > 1) & (hidden is not None)
+    tested = untested = expected = 0.0
+    for part in parts:
+        objects = np.flatnonzero(part.statuses == Status.PREDICTED)
+        others = objects[~is_tested[part.labels[objects]]]
+        tested += (len(objects) - len(others)) / n_unlabelled
+        untested += len(others) / n_unlabelled
+        expected += float(part.confidences[others, part.labels[others]].sum()) / n_unlabelled
+    hidden = hidden or Accuracy(0.0, 0.0, 0.0, 0)
+    high = min(tested * hidden.high + untested, 1.0)
+    return Accuracy(min(tested * hidden.value + expected, high), min(tested * hidden.low, high), high, hidden.n_objects)
+
+
+def _steps(settings: Settings, *, is_tuned: bool) -> tuple[str, ...]:
+    has_hidden_labels = is_tuned and settings.accuracy is not None
+    ran = {
+        "relation_screening": is_tuned and bool(settings.relation_worths),
+        "weight_learning": has_hidden_labels,
+        "self_training": settings.n_rounds > 0,
+        "calibration": has_hidden_labels,
+    }
+    return tuple(step for step, did_run in ran.items() if did_run)

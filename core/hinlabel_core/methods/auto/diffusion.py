@@ -1,0 +1,64 @@
+"""GNetMine's system at one choice of weights, set up for many quick, rough solves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hinlabel_core.arrays import Floats, Integers
+from hinlabel_core.compiling import kernel
+from hinlabel_core.methods.auto.weights import Weighting
+from hinlabel_core.network import Network
+from hinlabel_core.propagation import propagation_system
+from hinlabel_core.solvers.chebyshev import Chebyshev
+from hinlabel_core.solvers.sweep import Block
+from hinlabel_core.solvers.system import FixedPoint
+
+_ROUGH_REDUCTION = 0.1  # tighter solves gave no better labels
+_MAX_RATIO = 300  # of the sum of all λ to an α; a solve costs its square root
+_MAX_LINKS_IN_DOUBLE_PRECISION = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Diffusion:
+    """Spreads sources b to about ``(I - M)^-1 b``. Each array has one value for each object."""
+
+    network: Network
+    weights: Weighting
+    """As asked for, but for an α so small that a rough solve would not be quick."""
+    system: FixedPoint
+    solver: Chebyshev
+    label_shares: Floats
+    """``α / d``, the source that GNetMine gives a known label."""
+    voices: Floats
+    """How much a guessed label counts: M's row sum, less one link's share, since one link only hears itself back."""
+    echoes: Floats
+    """``1 / (1 - Σ_j M_ij M_ji)``: at least this many times an object's own source is in its score."""
+
+    @classmethod
+    def of(cls, network: Network, weights: Weighting) -> "Diffusion":
+        """O(links + objects). Small networks stay in double precision, so that exact ties stay exact."""
+        least = sum(weights.relations.values()) / _MAX_RATIO
+        alphas = {name: max(weights.labels[name], least) for name in network.sizes}
+        system = propagation_system(network, weights.relations, alphas)
+        solver = Chebyshev(system, allow_single=network.n_links > _MAX_LINKS_IN_DOUBLE_PRECISION)
+        label_shares = np.repeat(list(alphas.values()), list(network.sizes.values())) / system.diagonal
+        matrix = system.coupling
+        voices, echoes = _voices_and_echoes(matrix.indptr, matrix.indices, matrix.data, system.diagonal)
+        return cls(network, Weighting(weights.relations, alphas), system, solver, label_shares, voices, echoes)
+
+    def spread(self, sources: Block) -> Block:
+        return self.solver.in_own_precision(sources, _ROUGH_REDUCTION)[0]
+
+
+@kernel
+def _voices_and_echoes(indptr: Integers, indices: Integers, values: Floats, diagonal: Floats) -> tuple[Floats, Floats]:
+    voices, echoes, inverse = np.zeros(len(diagonal)), np.ones(len(diagonal)), 1 / diagonal
+    for row in range(len(diagonal)):
+        total = returns = 0.0
+        for link in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            total += values[link]
+            returns += values[link] * values[link] * inverse[np.uint64(indices[link])]
+        if total > 0:
+            voices[row] = total * (1 - 1 / (indptr[row + 1] - indptr[row]))
+            echoes[row] = 1 / (1 - returns * diagonal[row])
+    return voices, echoes

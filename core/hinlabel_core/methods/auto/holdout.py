@@ -1,0 +1,97 @@
+"""Hides folds of the known labels, and reads what self-training makes of the hidden objects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hinlabel_core import logit
+from hinlabel_core.arrays import Floats, Integers, Mask
+from hinlabel_core.folds import Hashes, assign_folds
+from hinlabel_core.methods.auto.scores import Scores, log_odds
+from hinlabel_core.network import NO_LABEL, Network
+from hinlabel_core.solvers.sweep import BLOCK_WIDTHS
+
+_FOLD_RANGE = (4, 8)
+_MAX_HIDDEN = 2_000
+_SLOPES = np.geomspace(0.1, 6, 13)
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One model's view of each hidden object."""
+
+    log_odds: Floats
+    evidence: Floats
+    """0 where no label got to the object."""
+    class_shares: Floats
+    """How common the object's known class seems to be in its type."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """As many folds as fit one block of columns, and the objects that they hide."""
+
+    visible: Integers
+    objects: Integers
+    folds: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Holdout:
+    """The folds of one set of known labels. It has no batch if no class has two labels."""
+
+    batches: list[Batch]
+    classes: Integers
+    """Of the hidden objects, batch after batch."""
+    types: Integers
+    n_classes: int
+
+    @classmethod
+    def of(cls, network: Network, known: Integers, hashes: Hashes) -> "Holdout":
+        """Many labels are dealt into more folds than are used, so that at most about 2,000 are ever hidden."""
+        n_classes, width = int(known.max()) + 1, BLOCK_WIDTHS[-1]
+        n_used = int(np.clip(width // n_classes, *_FOLD_RANGE))
+        folds = assign_folds(known, hashes, max(n_used, n_used * int((known != NO_LABEL).sum()) // _MAX_HIDDEN))
+        used, step = np.arange(min(n_used, folds.max() + 1)), max(1, width // n_classes)
+        batches = []
+        for start in used[::step]:
+            is_hidden = folds[:, None] == used[start : start + step]
+            batches.append(Batch(np.where(is_hidden, np.int32(NO_LABEL), known[:, None]), *np.nonzero(is_hidden)))
+        objects = np.concatenate([np.zeros(0, dtype=np.intp), *(batch.objects for batch in batches)])
+        types = np.searchsorted([rows.stop for rows in network.rows.values()], objects, side="right")
+        return cls(batches, known[objects], types, n_classes)
+
+    def read(self, all_scores: Sequence[Scores]) -> Reading:
+        """Gather the hidden objects' rows from the scores of each batch."""
+        parts, start = [], 0
+        for batch, scores in zip(self.batches, all_scores, strict=True):
+            span = slice(start, start := start + len(batch.objects))
+            place = self.types[span], batch.folds
+            columns = batch.folds[:, None] * self.n_classes + np.arange(self.n_classes)
+            rows = scores.values[batch.objects[:, None], columns] * scores.factors[place]
+            shares = scores.sources.shares[*place, self.classes[span]]
+            parts.append((*log_odds(rows, scores.contrasts[place]), shares))
+        return Reading(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def weights(self, reading: Reading) -> Floats:
+        """Make each class count as much as it does in its type, not among the labels. The mean weight is 1."""
+        groups = self.types * self.n_classes + self.classes
+        weights: Floats = reading.class_shares / np.bincount(groups)[groups]
+        weights *= np.bincount(self.types)[self.types] / np.bincount(self.types, weights)[self.types]
+        return weights
+
+    def losses(self, log_odds: Floats, weights: Floats) -> Floats:
+        """Each object's weighted log loss, at the slope that suits these log-odds best."""
+        rows = np.arange(len(weights))
+        by_slope = [
+            logit.probabilities(slope * log_odds, logit.PRIOR_DOUBT / 2)[rows, self.classes] for slope in _SLOPES
+        ]
+        best: Floats = min(-weights * np.log(by_slope), key=np.sum)
+        return best
+
+    def is_right(self, log_odds: Floats) -> Mask:
+        """A tie counts as wrong."""
+        own = log_odds[np.arange(len(log_odds)), self.classes]
+        is_right: Mask = (log_odds >= own[:, None] - 1e-9).sum(axis=1) == 1
+        return is_right
