@@ -1,6 +1,9 @@
 """The service's errors. The API turns each into a problem document, and the client raises the same class again."""
 
+from collections.abc import Iterable
 from http import HTTPStatus
+
+_MOST_NAMES_LISTED = 50
 
 
 class HinlabelError(Exception):
@@ -96,3 +99,20 @@ class UnavailableError(HinlabelError):
 
     status = HTTPStatus.SERVICE_UNAVAILABLE
     code = "unavailable"
+
+
+class RunFailedError(HinlabelError):
+    """A run was started three times, and its worker died each time."""
+
+    code = "run_failed"
+
+
+def require_names(
+    names: Iterable[str], known: Iterable[str], kind: str, error: type[HinlabelError] = UnknownNameError
+) -> None:
+    """Refuse any name that is not among the known ones, and list those."""
+    choices = dict.fromkeys(known)
+    for name in names:
+        if name not in choices:
+            listed = [*map(repr, choices)][:_MOST_NAMES_LISTED] + ["..."] * (len(choices) > _MOST_NAMES_LISTED)
+            raise error(f"No {kind} {name!r} in the network; it has {', '.join(listed) or 'none'}.")

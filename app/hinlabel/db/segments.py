@@ -1,0 +1,184 @@
+"""Segments as database rows: finding and loading them, saving new ones, and dropping those that nothing needs."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import polars as pl
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, insert, select, update
+
+from hinlabel.db.database import Database
+from hinlabel.db.tables import networks, placements, runs, segments
+from hinlabel.errors import ConflictError
+from hinlabel.sheets import Segment, Sheet, Sheets
+
+_STAGE_BYTES = 64 * 2**20  # of rows in memory; bounds how long one transaction keeps other writers waiting
+_IDS_PER_QUERY = 256
+_MOST_CACHED_AT_ONCE = 200  # a bulk read must not push out the segments that look-ups use
+_FEW_SEGMENTS = 16
+_PAST_EVERY_KEY = b"\xff" * 9
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+_IN_SHEET = (
+    placements.c.network_id == bindparam("network_id"),
+    placements.c.sheet == bindparam("sheet"),
+    placements.c.since_version <= bindparam("version"),
+    placements.c.until_version.is_(None) | (placements.c.until_version > bindparam("version")),
+)
+_FLOOR = (
+    select(placements.c.first_key)
+    .where(*_IN_SHEET, placements.c.first_key <= bindparam("low"))
+    .order_by(placements.c.first_key.desc())
+    .limit(1)
+    .correlate(None)
+)
+_LOCATE = (
+    select(placements.c.first_key, placements.c.segment_id)
+    .where(*_IN_SHEET, placements.c.first_key.between(_FLOOR.scalar_subquery(), bindparam("high")))
+    .order_by(placements.c.first_key)
+    .limit(bindparam("limit"))
+)
+_LOAD = select(segments.c.id, segments.c.data).where(segments.c.id.in_(bindparam("ids", expanding=True)))
+
+
+@dataclass(frozen=True)
+class StoredVersion:
+    """One version of a network, as a source of segments.
+
+    Given a connection, it reads in that transaction. Without one, each read has a short transaction of its own,
+    so something must keep the version alive: a run on it, or the network's lock.
+    """
+
+    database: Database
+    network_id: int
+    version: int
+    connection: Connection | None = None
+
+    def locate(self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None) -> list[Segment]:
+        where = {"network_id": self.network_id, "version": self.version, "sheet": sheet.name}
+        span = {"low": low, "high": _PAST_EVERY_KEY if high is None else high, "limit": limit or 2**31 - 1}
+        with self._reading() as connection:
+            found = [Segment(bytes(key), segment_id) for key, segment_id in connection.execute(_LOCATE, where | span)]
+            if not found and self.connection is None:
+                _require_version(connection, self.network_id, self.version)
+        return found
+
+    def load(self, ids: Sequence[int]) -> list[pl.DataFrame]:
+        cache = self.database.cache
+        with self.database.cache_lock:
+            found = {segment_id: cache[segment_id] for segment_id in ids if segment_id in cache}
+        for some in _batched([segment_id for segment_id in ids if segment_id not in found], _IDS_PER_QUERY):
+            with self._reading() as connection:
+                rows = connection.execute(_LOAD, {"ids": some}).all()
+            if len(rows) < len(some):
+                raise _deleted()
+            decoded = dict(_map(lambda row: (row.id, pl.read_ipc_stream(row.data)), rows))
+            found |= decoded
+            if len(ids) <= _MOST_CACHED_AT_ONCE:
+                with self.database.cache_lock:
+                    cache.update({key: rows for key, rows in decoded.items() if cache.getsizeof(rows) < cache.maxsize})
+        return [found[segment_id] for segment_id in ids]
+
+    def _reading(self) -> AbstractContextManager[Connection]:
+        return self.database.reading() if self.connection is None else nullcontext(self.connection)
+
+
+@contextmanager
+def saving(
+    database: Database, sheets: Sheets, *, network_id: int, version: int, run_id: int | None = None
+) -> Iterator[Connection]:
+    """Save the changes to the sheets as part of ``version``, all or nothing.
+
+    The bulk is staged first in short transactions, where no reader sees it. The block then runs at the start of the
+    one transaction that publishes it, and must lock the row that it belongs to: the network's, or the run's.
+    """
+    owner = {"network_id": network_id, "run_id": run_id}
+    placed: list[dict[str, Any]] = []
+    waiting: list[tuple[int, Sheet, pl.DataFrame]] = []
+    n_bytes = 0
+    for sheet, first_key, rows in sheets.new_segments():
+        segment_id = secrets.randbits(63)  # ids that are never used twice make the cache safe
+        placed.append({"segment_id": segment_id, "sheet": sheet.name, "first_key": first_key})
+        waiting.append((segment_id, sheet, rows))
+        n_bytes += int(rows.estimated_size())
+        if n_bytes > _STAGE_BYTES:
+            encoded = _map(_encode, waiting)
+            with database.writing() as connection:
+                connection.execute(insert(segments).values(owner), encoded)
+            waiting, n_bytes = [], 0
+    encoded = _map(_encode, waiting)
+    with database.writing() as connection:
+        yield connection
+        if encoded:
+            connection.execute(insert(segments).values(owner), encoded)
+        if placed:
+            connection.execute(insert(placements).values(network_id=network_id, since_version=version), placed)
+        for some in _batched(sheets.replaced_ids(), _IDS_PER_QUERY):
+            is_replaced = placements.c.segment_id.in_(some)
+            connection.execute(update(placements).where(is_replaced).values(until_version=version))
+            drop_unneeded(connection, is_replaced)
+
+
+def drop_unneeded(connection: Connection, among: ColumnElement[bool]) -> None:
+    """Delete the replaced segments that belong to no version on which a run was queued."""
+    is_needed = exists().where(
+        runs.c.network_id == placements.c.network_id,
+        runs.c.network_version >= placements.c.since_version,
+        runs.c.network_version < placements.c.until_version,
+    )
+    unneeded = select(placements.c.segment_id).where(among, placements.c.until_version.is_not(None), ~is_needed)
+    connection.execute(delete(segments).where(segments.c.id.in_(unneeded)))
+
+
+def sweep(database: Database) -> None:
+    """Delete what killed writers and workers had staged, and return free space."""
+    is_staged = ~exists().where(placements.c.segment_id == segments.c.id)
+    is_in_use = exists().where(runs.c.id == segments.c.run_id, runs.c.status == "running")
+    with database.reading() as connection:
+        network_ids = connection.scalars(select(segments.c.network_id).where(is_staged, ~is_in_use).distinct()).all()
+    for network_id in network_ids:
+        with database.lock(network_id, wait=False) as has_no_writer:
+            if has_no_writer:
+                with database.writing() as connection:
+                    connection.execute(
+                        delete(segments).where(segments.c.network_id == network_id, is_staged, ~is_in_use)
+                    )
+    database.return_free_space()
+
+
+def _require_version(connection: Connection, network_id: int, version: int) -> None:
+    """A sheet with no segment is empty, unless the whole version went away between two transactions."""
+    is_current = exists().where(networks.c.id == network_id, networks.c.version == version)
+    has_run = exists().where(runs.c.network_id == network_id, runs.c.network_version == version)
+    if not connection.scalar(select(is_current | has_run)):
+        raise _deleted()
+
+
+def _deleted() -> ConflictError:
+    return ConflictError("The run or its network was deleted while it was being read.")
+
+
+def _encode(item: tuple[int, Sheet, pl.DataFrame]) -> dict[str, Any]:
+    segment_id, sheet, rows = item
+    # The oldest layout copies just this slice's text, where string views would drag their whole buffers along.
+    data = rows.rechunk().write_ipc_stream(
+        None, compression="zstd" if sheet.is_compressed else "uncompressed", compat_level=pl.CompatLevel.oldest()
+    )
+    return {"id": segment_id, "data": data.getvalue()}
+
+
+def _map(work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+    """Polars releases the GIL while it compresses, so many segments go faster on threads."""
+    if len(items) <= _FEW_SEGMENTS:
+        return [work(item) for item in items]
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return list(pool.map(work, items))
+
+
+def _batched(items: list[int], size: int) -> Iterator[list[int]]:
+    return (items[start : start + size] for start in range(0, len(items), size))

@@ -1,0 +1,66 @@
+"""Applies an uploaded table to a stored network. The file is read first, and only then is the network locked."""
+
+from collections.abc import Callable
+
+from hinlabel.db.database import Database
+from hinlabel.errors import InvalidRequestError
+from hinlabel.formats import tables
+from hinlabel.formats.contents import Links
+from hinlabel.formats.upload import Upload
+from hinlabel.networks import labels, links, objects, service
+from hinlabel.networks.catalog import Catalog
+from hinlabel.networks.layout import NetworkData
+from hinlabel.networks.schemas import Counts, LinkEndsQuery, LinkFileQuery, ObjectFileQuery, Write
+
+
+def put_objects(database: Database, network: str, type_name: str, upload: Upload, query: ObjectFileQuery) -> Write:
+    rows = tables.read_objects(upload, type_name, vector_columns=query.vector_columns)
+    return apply(database, network, lambda data: objects.put_objects(data, type_name, rows))
+
+
+def delete_objects(database: Database, network: str, type_name: str, upload: Upload) -> Write:
+    ids = tables.read_ids(upload, type_name)["id"]
+    return apply(database, network, lambda data: objects.delete_objects(data, type_name, ids))
+
+
+def put_labels(database: Database, network: str, type_name: str, upload: Upload) -> Write:
+    rows = tables.read_labels(upload, type_name)
+    return apply(database, network, lambda data: labels.put_labels(data, type_name, rows))
+
+
+def delete_labels(database: Database, network: str, type_name: str, upload: Upload) -> Write:
+    ids = tables.read_ids(upload, type_name)["id"]
+    return apply(database, network, lambda data: labels.delete_labels(data, type_name, ids))
+
+
+def put_links(database: Database, network: str, relation: str, upload: Upload, query: LinkFileQuery) -> Write:
+    with service.reading(database, network) as current:
+        ends = _end_types(current.catalog, relation, query)
+    rows = links.CodedLinks.read(Links(*ends, tables.read_links(upload, *ends)))
+    return apply(database, network, lambda data: links.put_links(data, relation, rows, on_repeat=query.on_repeat))
+
+
+def delete_links(database: Database, network: str, relation: str, upload: Upload, query: LinkEndsQuery) -> Write:
+    with service.reading(database, network) as current:
+        current.catalog.relation_entry(relation)
+        ends = _end_types(current.catalog, relation, query)
+    rows = links.CodedLinks.read(Links(*ends, tables.read_links(upload, *ends, with_weights=False)))
+    return apply(database, network, lambda data: links.delete_links(data, relation, rows))
+
+
+def apply(database: Database, network: str, change: Callable[[NetworkData], Counts]) -> Write:
+    with service.writing(database, network) as draft:
+        counts = change(draft.data)
+    return Write(version=draft.version, **counts.model_dump())
+
+
+def _end_types(catalog: Catalog, relation: str, query: LinkEndsQuery) -> tuple[str, str]:
+    """The types of the upload's sources and targets, checked against the relation before the file is read."""
+    if query.source_type and query.target_type:
+        catalog.add_relation(relation, query.source_type, query.target_type)
+        return query.source_type, query.target_type
+    if relation not in catalog.relations or query.source_type or query.target_type:
+        raise InvalidRequestError(
+            f"Say which types the relation {relation!r} joins, with both source_type and target_type in the query."
+        )
+    return catalog.relations[relation].source_type, catalog.relations[relation].target_type

@@ -1,0 +1,199 @@
+"""Sheets: tables sorted by a unique key and cut into immutable segments.
+
+Everything of any size is kept in sheets. A change replaces only the segments that it touches, so its cost does not
+depend on the size of the sheet, and an older version stays readable for as long as its segments are kept.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+
+_KEYS_PER_STEP = 2_000_000  # bounds how much of a sheet one step of a large change holds in memory
+_MOST_SEGMENTS_PER_STEP = 256
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The name and layout of one sheet. Its first column is ``key``: text, or an unsigned integer."""
+
+    name: str
+    schema: pl.Schema
+    segment_rows: int
+    is_compressed: bool = True
+
+    def empty(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=self.schema)
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """The rows from ``first_key`` up to the next segment's. It is stored, under an id, or new and held here."""
+
+    first_key: bytes
+    """Bytes sort alike in every database. The first segment of a sheet has the empty key."""
+    id: int | None = None
+    rows: pl.DataFrame | None = None
+
+
+class SegmentSource(Protocol):
+    """The stored segments of one version of one network."""
+
+    def locate(self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None) -> list[Segment]:
+        """List the segments that cover the keys from ``low`` to ``high``, in order, and at most ``limit``."""
+
+    def load(self, ids: Sequence[int]) -> list[pl.DataFrame]: ...
+
+
+class Sheets:
+    """Reads the sheets of a network, and holds changes to them until they are saved.
+
+    With no source it starts empty and lives in memory, which is how one-call requests share the code of stored
+    networks.
+    """
+
+    def __init__(self, source: SegmentSource | None = None) -> None:
+        self._source = source
+        self._successors: dict[tuple[str, int | None], list[Segment]] = {}
+        """What replaces each stored segment. The id is None for a sheet that had none."""
+        self._changed: dict[str, Sheet] = {}
+
+    def find(self, sheet: Sheet, keys: pl.Series) -> pl.DataFrame:
+        """Return the columns after ``key`` for each of the keys, in their order; nulls where the sheet has none."""
+        keys = keys.cast(sheet.schema["key"])
+        segments = [segment for _, segment in self._covering(sheet, keys)]
+        if len(segments) > 1:
+            segments = [segments[index] for index in _owners(segments, keys).unique().sort()]
+        return _align(pl.concat(self._load(segments)), keys)
+
+    def values(self, sheet: Sheet, keys: pl.Series) -> pl.Series:
+        return self.find(sheet, keys)["value"]
+
+    def scan(self, sheet: Sheet, start: int = 0) -> Iterator[pl.DataFrame]:
+        """Yield the rows from key ``start`` on, in order, in at least one piece. The pieces begin small and grow."""
+        low, n_segments = _encode(start) if start else b"", 1
+        while True:
+            segments = [segment for _, segment in self._locate(sheet, low, None, n_segments + 1)]
+            rows = pl.concat(self._load(segments[:n_segments]))
+            yield rows.slice(rows["key"].search_sorted(start, "left")) if start else rows
+            if len(segments) <= n_segments:
+                return
+            low, start = segments[n_segments].first_key, 0
+            n_segments = min(4 * n_segments, _MOST_SEGMENTS_PER_STEP)
+
+    def read(self, sheet: Sheet) -> pl.DataFrame:
+        return pl.concat(self.scan(sheet))
+
+    def put(self, sheet: Sheet, keys: pl.Series, values: pl.Series | None) -> pl.Series:
+        """Set the ``value`` of distinct, sorted keys, and return what each was. A null value removes the row."""
+        if values is None:
+            values = pl.Series(dtype=sheet.schema["value"]).extend_constant(None, len(keys))
+        changes = pl.DataFrame({"key": keys, "value": values}).cast(sheet.schema)
+        before = [self._put_step(sheet, step) for step in changes.iter_slices(_KEYS_PER_STEP)]
+        return pl.concat(before) if before else changes["value"]
+
+    def fill(self, sheet: Sheet, rows: pl.DataFrame) -> None:
+        """Give a new sheet its rows, which are sorted by key."""
+        self._changed[sheet.name] = sheet
+        self._successors[sheet.name, None] = _split(sheet, b"", rows)
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self._changed)
+
+    def replaced_ids(self) -> list[int]:
+        return [segment_id for _, segment_id in self._successors if segment_id is not None]
+
+    def new_segments(self) -> Iterator[tuple[Sheet, bytes, pl.DataFrame]]:
+        """The segments to save. An emptied one is dropped, and the one before it takes over its keys."""
+        for (name, _), segments in self._successors.items():
+            for segment in segments:
+                if segment.rows is not None and (len(segment.rows) or not segment.first_key):
+                    yield self._changed[name], segment.first_key, segment.rows
+
+    def _put_step(self, sheet: Sheet, changes: pl.DataFrame) -> pl.Series:
+        covering = self._covering(sheet, changes["key"])
+        starts = changes["key"].search_sorted(_boundaries([s for _, s in covering], changes["key"].dtype), "left")
+        spans = pairwise([0, *starts[1:], len(changes)])
+        touched = [
+            (*entry, changes[start:stop]) for entry, (start, stop) in zip(covering, spans, strict=True) if stop > start
+        ]
+        before = []
+        for (origin, segment, part), rows in zip(touched, self._load([t[1] for t in touched]), strict=True):
+            before.append(_align(rows, part["key"])["value"])
+            news = part.filter(before[-1].ne_missing(part["value"]))
+            if len(news):
+                self._replace(sheet, origin, segment, _split(sheet, segment.first_key, _merge(rows, news)))
+        return pl.concat(before)
+
+    def _replace(self, sheet: Sheet, origin: int | None, segment: Segment, pieces: list[Segment]) -> None:
+        self._changed[sheet.name] = sheet
+        siblings = self._successors.setdefault((sheet.name, origin), [segment])
+        place = siblings.index(segment)
+        siblings[place : place + 1] = pieces
+
+    def _covering(self, sheet: Sheet, keys: pl.Series) -> list[tuple[int | None, Segment]]:
+        low, high = (_encode(keys.min()), _encode(keys.max())) if len(keys) else (b"", b"")
+        return self._locate(sheet, low, high, None)
+
+    def _locate(
+        self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None
+    ) -> list[tuple[int | None, Segment]]:
+        """List segments with the changes applied, each with the id of the stored segment that it stems from."""
+        stored = self._source.locate(sheet, low, high, limit) if self._source else []
+        found = [
+            (origin.id, segment)
+            for origin in stored or [Segment(b"", rows=sheet.empty())]
+            for segment in self._successors.get((sheet.name, origin.id), [origin])
+        ]
+        return found[sum(segment.first_key <= low for _, segment in found) - 1 :]
+
+    def _load(self, segments: Sequence[Segment]) -> list[pl.DataFrame]:
+        ids = [segment.id for segment in segments if segment.id is not None]
+        loaded = iter(self._source.load(ids) if self._source and ids else [])
+        return [next(loaded) if segment.rows is None else segment.rows for segment in segments]
+
+
+def _encode(key: object) -> bytes:
+    return key.to_bytes(8, "big") if isinstance(key, int) else str(key).encode()
+
+
+def _boundaries(segments: Sequence[Segment], dtype: pl.DataType) -> pl.Series:
+    keys = [s.first_key.decode() if dtype == pl.String else int.from_bytes(s.first_key, "big") for s in segments]
+    return pl.Series(keys, dtype=dtype)
+
+
+def _owners(segments: Sequence[Segment], keys: pl.Series) -> pl.Series:
+    return _boundaries(segments, keys.dtype).search_sorted(keys, "right") - 1
+
+
+def _align(rows: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
+    """Pick the row of each key by binary search, or a row of nulls."""
+    if rows.is_empty():
+        return rows.drop("key").clear(len(keys))
+    stored = rows["key"].rechunk()
+    places = np.minimum(stored.search_sorted(keys, "left").to_numpy(), len(rows) - 1)
+    picks, is_missing = pl.Series(places), stored.gather(places) != keys
+    if is_missing.any():
+        picks = picks.set(is_missing, None)
+    return pl.DataFrame([column.gather(picks) for column in rows.get_columns()[1:]])
+
+
+def _merge(rows: pl.DataFrame, news: pl.DataFrame) -> pl.DataFrame:
+    added = news.drop_nulls("value") if news["value"].has_nulls() else news
+    if rows.is_empty():
+        return added
+    if news["key"][0] > rows["key"][-1]:
+        return pl.concat([rows, added])
+    return pl.concat([rows.filter(~rows["key"].is_in(news["key"].implode())), added]).sort("key")
+
+
+def _split(sheet: Sheet, first_key: bytes, rows: pl.DataFrame) -> list[Segment]:
+    """Cut rows into equal segments of at most the sheet's size."""
+    n_pieces = max(1, -(-len(rows) // sheet.segment_rows))
+    cuts = [len(rows) * piece // n_pieces for piece in range(n_pieces + 1)]
+    keys = [first_key, *map(_encode, rows["key"].gather(cuts[1:-1]))]
+    return [Segment(key, rows=rows[start:stop]) for key, (start, stop) in zip(keys, pairwise(cuts), strict=True)]
