@@ -1,0 +1,1 @@
+"""The HTTP application, and what the routes of all features share."""

@@ -1,0 +1,46 @@
+"""What routes are given: the service's resources, and checked path parameters."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, TypeVar
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Depends, Path, Request
+
+from hinlabel.db.database import Database
+from hinlabel.schemas import Name
+from hinlabel.settings import Settings
+from hinlabel.worker.loop import Worker
+
+_MOST_HEAVY_JOBS = 16
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    database: Database
+    workers: Sequence[Worker]
+    """Those of this process. Others may work on the same database."""
+    _heavy_jobs: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(_MOST_HEAVY_JOBS))
+
+    async def heavy(self, job: Callable[[], _Result]) -> _Result:
+        """Run a job that may take long or wait for a lock, on threads that readers do not depend on."""
+        return await to_thread.run_sync(job, limiter=self._heavy_jobs)
+
+    def wake_workers(self, *, to_sweep: bool = False) -> None:
+        for worker in self.workers:
+            worker.wake(to_sweep=to_sweep)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Context = Annotated[Service, Depends(_service)]
+NetworkName = Annotated[Name, Path(examples=["library"])]
+TypeName = Annotated[Name, Path(alias="type", examples=["paper"])]
+RelationName = Annotated[Name, Path(examples=["paper-author"])]
+RunName = Annotated[str, Path(description="A run's id, or `latest`: the newest that succeeded.", examples=["latest"])]

@@ -1,0 +1,1 @@
+"""Whole files in and out of a network: bibliographies, graphs and archives."""

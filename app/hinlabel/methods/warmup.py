@@ -1,0 +1,11 @@
+"""Compiles the solver's kernels, or loads them from their cache, before any user waits for them."""
+
+from hinlabel_core import gnetmine
+from hinlabel_core.solvers.sweep import BLOCK_WIDTHS
+from hinlabel_core.synthetic import generate_bibliography
+
+
+def warm_up() -> None:
+    for n_classes in BLOCK_WIDTHS:
+        generated = generate_bibliography(2_000, n_areas=n_classes)
+        gnetmine(generated.network, {"paper": generated.draw_labels("paper", 2)})

@@ -1,0 +1,1 @@
+"""One-call endpoints: a network in the request, its results in the reply, and nothing stored."""

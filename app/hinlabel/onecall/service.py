@@ -1,0 +1,68 @@
+"""Builds a request's network in memory, by the code that writes stored ones, and applies a method to it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from hinlabel.errors import InvalidDataError, TooLargeError, require_names
+from hinlabel.formats import tables
+from hinlabel.formats.contents import Links
+from hinlabel.methods.options import MethodOptions, parse_options
+from hinlabel.networks.labels import put_labels
+from hinlabel.networks.layout import NetworkData
+from hinlabel.networks.links import CodedLinks, put_links
+from hinlabel.networks.objects import put_objects
+from hinlabel.networks.schemas import OnRepeat
+from hinlabel.onecall.schemas import GnetmineCall
+from hinlabel.results.memory import Answer, answer
+
+MAX_LINKS = 1_000_000
+MAX_SCORES = 5_000_000
+"""Objects times classes."""
+
+
+def call_gnetmine(call: GnetmineCall) -> Answer:
+    _require_size(sum(len(relation.links) for relation in call.relations.values()), MAX_LINKS, "links")
+    data = NetworkData()
+    for name, relation in call.relations.items():
+        with _within(f"relations.{name}.links"):
+            _add_links(data, name, (relation.source_type, relation.target_type), relation.links, call.on_repeat)
+    for type_name, ids in call.objects.items():
+        with _within(f"objects.{type_name}"):
+            put_objects(data, type_name, tables.objects_from_rows([{"id": object_id} for object_id in ids]))
+    require_names(call.labels, data.catalog.types, "type")
+    for type_name, labels in call.labels.items():
+        with _within(f"labels.{type_name}"):
+            _add_labels(data, type_name, labels)
+    return _answer(call, data)
+
+
+def _add_links(data: NetworkData, name: str, ends: tuple[str, str], rows: list[Any], on_repeat: OnRepeat) -> None:
+    put_links(data, name, CodedLinks.read(Links(*ends, [tables.links_from_rows(rows)])), on_repeat=on_repeat)
+
+
+def _add_labels(data: NetworkData, type_name: str, labels: Mapping[str, Any]) -> None:
+    put_labels(data, type_name, tables.labels_from_rows([{"id": key, "label": label} for key, label in labels.items()]))
+
+
+def _answer(call: MethodOptions, data: NetworkData) -> Answer:
+    n_objects = sum(entry.n_objects for entry in data.catalog.types.values())
+    _require_size(n_objects * len(data.catalog.classes), MAX_SCORES, "scores (objects times classes)")
+    options = type(parse_options({"method": call.method}))
+    return answer(options.model_construct(**{name: getattr(call, name) for name in options.model_fields}), data)
+
+
+def _require_size(count: int, limit: int, unit: str) -> None:
+    if count > limit:
+        raise TooLargeError(
+            f"This call has {count:,} {unit}, and one call takes {limit:,}. "
+            "Store the network under /v1/networks and start a run."
+        )
+
+
+@contextmanager
+def _within(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidDataError as error:
+        raise InvalidDataError(f"In {place}: {error}") from None

@@ -1,0 +1,1 @@
+"""Results: how a run's tables are stored, searched and shown."""

@@ -1,0 +1,95 @@
+"""Reads the results of stored runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import polars as pl
+
+from hinlabel.db.database import Database
+from hinlabel.db.segments import StoredVersion
+from hinlabel.errors import InvalidRequestError, NoResultError, TypeNotFoundError, require_names
+from hinlabel.networks.catalog import Catalog
+from hinlabel.networks.layout import NetworkData
+from hinlabel.networks.rows import stored_rows
+from hinlabel.paging import Listing
+from hinlabel.results.schemas import ResultQuery
+from hinlabel.results.tables import present, ranked, ranking_sheet, result_sheet
+from hinlabel.runs.schemas import STATUSES, Run
+from hinlabel.runs.service import describe, find_run
+from hinlabel.sheets import Sheets
+
+_MOST_PASSES = 8  # each batch of a sorted file touches every segment, so there must be few
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A run that succeeded, with the version of the network that it saw."""
+
+    run: Run
+    data: NetworkData
+    classes: list[str]
+    types: list[str]
+
+    @property
+    def run_id(self) -> int:
+        return int(self.run.id)
+
+    def require_type(self, type_name: str) -> None:
+        if type_name not in self.types:
+            listed = ", ".join(map(repr, self.types))
+            raise TypeNotFoundError(f"Run {self.run.id} has no results for the type {type_name!r}; it has {listed}.")
+
+
+@contextmanager
+def reading_result(database: Database, network: str, run: str) -> Iterator[Result]:
+    with database.reading() as connection:
+        row = find_run(connection, network, run)
+        found = describe(network, row)
+        if found.diagnostics is None:
+            reason = f": {found.error.detail}" if found.error else "." if found.is_over else ". Wait for it to end."
+            raise NoResultError(f"Run {found.id} has no result, as its status is {found.status}{reason}")
+        sheets = Sheets(StoredVersion(database, row.network_id, row.network_version, connection))
+        data = NetworkData(Catalog.model_validate(row.catalog), sheets)
+        yield Result(found, data, found.diagnostics.classes, list(found.diagnostics.types))
+
+
+def list_results(result: Result, type_name: str, query: ResultQuery) -> Listing:
+    result.require_type(type_name)
+    data, sheet = result.data, result_sheet(result.run_id, type_name)
+    filters = _filters(result, query)
+
+    def in_key_order(start: int) -> Iterator[pl.DataFrame]:
+        return stored_rows(data, sheet, type_name, start, query.id)
+
+    def by_confidence(start: int) -> Iterator[pl.DataFrame]:
+        if query.id is None:
+            return data.sheets.scan(ranking_sheet(result.run_id, type_name), start)
+        return iter([ranked(next(in_key_order(0))).slice(start)])
+
+    def pieces(start: int) -> Iterator[pl.DataFrame]:
+        for rows in (by_confidence if query.sort else in_key_order)(start):
+            yield rows.filter(filters) if filters else rows
+
+    def show(rows: pl.DataFrame) -> pl.DataFrame:
+        if query.sort:
+            rows = data.sheets.find(sheet, rows["object"]).insert_column(0, rows["object"].alias("key"))
+        return present(data, type_name, result.classes, rows)
+
+    return Listing(pieces, show, data.catalog.types[type_name].n_objects // _MOST_PASSES if query.sort else 0)
+
+
+def _filters(result: Result, query: ResultQuery) -> list[pl.Expr]:
+    filters = []
+    if query.label is not None:
+        require_names(query.label, result.classes, "class")
+        filters.append(pl.col("label").is_in([result.classes.index(name) for name in query.label]))
+    if query.status is not None:
+        filters.append(pl.col("status").is_in([STATUSES.index(name) for name in query.status]))
+    if query.min_confidence is not None:
+        filters.append(pl.col("confidence") >= query.min_confidence)
+    if result.run.parameters["method"] == "spectral" and (
+        query.sort or query.status or query.min_confidence is not None
+    ):
+        raise InvalidRequestError("A spectral run has no statuses or confidences to filter or sort by.")
+    return filters

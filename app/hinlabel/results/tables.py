@@ -1,0 +1,59 @@
+"""The tables of a result: how they are laid out as sheets, and how their rows are shown.
+
+A classifier's table has the columns ``key``, ``label`` (a class number), ``status`` (a place in ``STATUSES``),
+``confidence``, and the arrays ``confidences`` and ``scores``. These are part of the storage format.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from hinlabel.networks.layout import NetworkData, detail_sheets, ids_sheet
+from hinlabel.runs.schemas import STATUSES
+from hinlabel.sheets import Sheet, Sheets
+
+_SEGMENT_BYTES = 256 * 1024
+_KEYED = pl.Schema({"key": pl.UInt32()})
+
+
+def result_sheet(run_id: int, type_name: str) -> Sheet:
+    """Its columns after the key depend on the method. Floats do not compress, so no time is spent on trying."""
+    return Sheet(f"results/{run_id}/{type_name}", _KEYED, segment_rows=4096, is_compressed=False)
+
+
+def ranking_sheet(run_id: int, type_name: str) -> Sheet:
+    """From an object's place by confidence to its key (``object``), with the columns that filters look at."""
+    return Sheet(f"rankings/{run_id}/{type_name}", _KEYED, segment_rows=16384, is_compressed=False)
+
+
+def fill_results(sheets: Sheets, run_id: int, tables: Mapping[str, pl.DataFrame]) -> None:
+    for type_name, table in tables.items():
+        segment_rows = max(1, int(_SEGMENT_BYTES * len(table) / max(1, table.estimated_size())))
+        sheets.fill(replace(result_sheet(run_id, type_name), segment_rows=segment_rows), table)
+        if "confidence" in table.columns:
+            sheets.fill(ranking_sheet(run_id, type_name), ranked(table))
+
+
+def ranked(table: pl.DataFrame) -> pl.DataFrame:
+    rows = table.select("label", "status", "confidence", object="key")
+    return rows.sort("confidence", descending=True, nulls_last=True, maintain_order=True).with_row_index("key")
+
+
+def present(data: NetworkData, type_name: str, classes: list[str], rows: pl.DataFrame) -> pl.DataFrame:
+    """Turn stored rows into the items that callers see, with names in place of numbers."""
+    columns = {
+        "id": data.sheets.values(ids_sheet(type_name), rows["key"]),
+        "name": data.sheets.values(detail_sheets(type_name)["name"], rows["key"]),
+    } | {column.name: column for column in rows.get_columns()[1:]}
+    if "label" in columns:
+        columns["label"] = pl.Series(classes, dtype=pl.String).gather(rows["label"])
+    if "scores" in columns:
+        columns["status"] = pl.Series(STATUSES).gather(rows["status"])
+        columns["scores"] = rows["scores"].arr.to_struct(classes)
+        columns["confidences"] = rows["confidences"].arr.to_struct(classes)
+        if rows["confidence"].has_nulls():
+            columns["confidences"] = pl.select(
+                pl.when(rows["confidence"].is_not_null()).then(columns["confidences"])
+            ).to_series()
+    return pl.DataFrame(columns)

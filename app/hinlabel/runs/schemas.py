@@ -1,0 +1,63 @@
+"""What the API says about runs."""
+
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+from pydantic import Field
+
+from hinlabel.schemas import Problem, Reply, Request
+
+MAX_WAIT_SECONDS = 3600
+
+RunStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+OPEN_STATUSES = ("queued", "running")
+
+ObjectStatus = Literal["known", "predicted", "tied", "unreached"]
+STATUSES: tuple[ObjectStatus, ...] = get_args(ObjectStatus)
+"""In the order of the numbers that stand for them in the core and in stored results."""
+
+
+class TypeCounts(Reply):
+    classes: dict[str, int] = Field(default_factory=dict)
+    """The number of objects with each label, known or predicted."""
+    statuses: dict[ObjectStatus, int] = Field(default_factory=dict)
+
+
+class Diagnostics(Reply):
+    iterations: int
+    residual: float
+    seconds: dict[str, float] = Field(default_factory=dict)
+    """By stage."""
+    decision: str | None = None
+    """The rule that turned scores into labels. `auto` becomes `argmax` or `balanced`."""
+    classes: list[str] = Field(default_factory=list)
+    types: dict[str, TypeCounts]
+    """The types that have results."""
+
+
+class Run(Reply):
+    id: str
+    network: str
+    network_version: int
+    status: RunStatus
+    progress: float
+    """From 0 to 1."""
+    parameters: dict[str, Any]
+    """The request as it is used, with the defaults filled in."""
+    diagnostics: Diagnostics | None
+    warnings: list[str]
+    error: Problem | None
+    n_starts: int
+    """More than 1 if a worker died and another took over."""
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @property
+    def is_over(self) -> bool:
+        return self.status not in OPEN_STATUSES
+
+
+class WaitQuery(Request):
+    wait: float = Field(0, ge=0, le=MAX_WAIT_SECONDS)
+    """How many seconds to wait for the run to end."""

@@ -1,0 +1,78 @@
+"""Carries out one claimed run: loads its version, applies the method and publishes the result."""
+
+import logging
+import time
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from hinlabel.db.database import Database
+from hinlabel.db.segments import StoredVersion, saving
+from hinlabel.db.tables import runs
+from hinlabel.errors import HinlabelError, UnavailableError, UnsolvableError
+from hinlabel.methods import dispatch
+from hinlabel.methods.options import parse_options
+from hinlabel.methods.outcome import Stages
+from hinlabel.networks.catalog import Catalog
+from hinlabel.networks.layout import NetworkData
+from hinlabel.results.tables import fill_results
+from hinlabel.runs import queue
+from hinlabel.sheets import Sheets
+from hinlabel_core.progress import Progress
+
+logger = logging.getLogger(__name__)
+
+
+class ClaimLostError(Exception):
+    """The run was cancelled, deleted or taken over, so its work is of no use."""
+
+
+def carry_out(database: Database, claim: queue.Claim, progress: Progress) -> None:
+    """End the run as succeeded or failed. If the database is away, the run is left for another start."""
+    try:
+        try:
+            _run_and_publish(database, claim, Stages(progress))
+        except (ClaimLostError, IntegrityError):  # staging results breaks a foreign key once the run is deleted
+            logger.info("Run %d is no longer this worker's.", claim.run_id)
+        except UnavailableError as error:
+            if claim.attempt < queue.MAX_STARTS:
+                raise
+            queue.fail(database, claim, error)
+        except Exception as error:
+            queue.fail(database, claim, _explain(claim, error))
+    except UnavailableError as error:
+        logger.warning("Run %d could not end. %s", claim.run_id, error)
+
+
+def _explain(claim: queue.Claim, error: Exception) -> HinlabelError:
+    if isinstance(error, HinlabelError):
+        return error
+    if isinstance(error, MemoryError):
+        return UnsolvableError("The worker has too little memory for this run.")
+    logger.error("Run %d failed.", claim.run_id, exc_info=error)
+    return HinlabelError("The run failed on a fault in hinlabel. The worker's log has the details.")
+
+
+def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages) -> None:
+    with database.reading() as connection:
+        run = connection.execute(select(runs).where(runs.c.id == claim.run_id)).first()
+    if run is None:
+        raise ClaimLostError
+    source = StoredVersion(database, run.network_id, run.network_version)
+    data = NetworkData(Catalog.model_validate(run.catalog), Sheets(source))
+    outcome = dispatch.run(parse_options(run.parameters), data, stages)
+
+    stages.progress(0.9)
+    began, results = time.perf_counter(), Sheets()
+    fill_results(results, run.id, outcome.tables)
+    with saving(database, results, network_id=run.network_id, version=0, run_id=run.id) as connection:
+        outcome.diagnostics.seconds["store"] = round(time.perf_counter() - began, 6)
+        success = {
+            "status": "succeeded",
+            "progress": 1,
+            "finished_at": database.now,
+            "diagnostics": outcome.diagnostics.model_dump(mode="json"),
+            "warnings": outcome.warnings,
+        }
+        if not queue.update_if_held(connection, claim, success):
+            raise ClaimLostError
