@@ -1,0 +1,3 @@
+from hinlabel.cli.main import main
+
+main(prog_name="hinlabel")

@@ -1,0 +1,118 @@
+"""A run, as the client shows it."""
+
+import time
+from collections.abc import Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, get_args
+
+from hinlabel.client.connection import Resource
+from hinlabel.client.tables import as_pandas, read_frame
+from hinlabel.errors import InvalidRequestError, NoResultError, NotFoundError
+from hinlabel.results.schemas import Item
+from hinlabel.runs.schemas import ObjectStatus, Run
+from hinlabel.schemas import TableFormat
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+_POLL_SECONDS = 0.5
+
+
+class Filters(TypedDict, total=False):
+    id: str | Sequence[str]
+    label: str | Sequence[str]
+    status: ObjectStatus | Sequence[ObjectStatus]
+    min_confidence: float
+    sort: str
+
+
+class RunHandle:
+    """One run. ``state`` is what the service last said of it."""
+
+    def __init__(self, runs: Resource, state: Run) -> None:
+        self._resource = runs / state.id
+        self.state = state
+
+    def __repr__(self) -> str:
+        return f"<run {self.id} of {self.state.network!r}: {self.state.status}>"
+
+    @property
+    def id(self) -> str:
+        return self.state.id
+
+    @property
+    def types(self) -> list[str]:
+        """The types that have results; none until the run has succeeded."""
+        return list(self.state.diagnostics.types) if self.state.diagnostics else []
+
+    def refresh(self, *, wait_seconds: float = 0) -> Run:
+        self.state = self._resource.call("GET", Run, query={"wait": wait_seconds})
+        return self.state
+
+    def wait(self, *, timeout_seconds: float | None = None, progress: bool | None = None) -> "RunHandle":
+        """Wait until the run has succeeded, or raise its error.
+
+        A progress bar is shown on a terminal or in a notebook, unless ``progress`` says otherwise.
+        """
+        from hinlabel.progress import progress_bar
+
+        began = time.monotonic()
+        with progress_bar(f"run {self.id}", show=progress) as report:
+            while not self.state.is_over:
+                if timeout_seconds is not None and time.monotonic() - began > timeout_seconds:
+                    raise TimeoutError(f"Run {self.id} is still {self.state.status} after {timeout_seconds:g} s.")
+                report(self.refresh(wait_seconds=_POLL_SECONDS).progress)
+        if self.state.error:
+            raise self.state.error.as_error()
+        if self.state.status == "cancelled":
+            raise NoResultError(f"Run {self.id} was cancelled.")
+        return self
+
+    def cancel(self) -> None:
+        self.state = (self._resource / "cancel").call("POST", Run)
+
+    def delete(self) -> None:
+        self._resource.send("DELETE")
+
+    def results(self, type_name: str, **filters: Unpack[Filters]) -> "pl.DataFrame":
+        """The results of a type as a Polars frame; ``confidences`` and ``scores`` are structs by class."""
+        return read_frame(self._results(type_name).send("GET", query=_query(filters, format="parquet")).content)
+
+    def results_as_pandas(self, type_name: str, **filters: Unpack[Filters]) -> "pd.DataFrame":
+        return as_pandas(self.results(type_name, **filters))
+
+    def items(self, type_name: str, **filters: Unpack[Filters]) -> Iterator[Item]:
+        """Yield a classifier's results one by one."""
+        return self._results(type_name).items(Item, _query(filters))
+
+    def item(self, type_name: str, object_id: str) -> Item:
+        found = next(self.items(type_name, id=object_id), None)
+        if found is None:
+            raise NotFoundError(f"Run {self.id} has no {type_name} with the id {object_id!r}.")
+        return found
+
+    def save(self, type_name: str, path: str | PathLike[str], **filters: Unpack[Filters]) -> Path:
+        """Write the results of a type to a file, in the format that its suffix names."""
+        return self._results(type_name).download(Path(path), _query(filters, format=table_format_of(Path(path))))
+
+    def _results(self, type_name: str) -> Resource:
+        return self._resource / "results" / type_name
+
+
+def table_format_of(path: Path) -> str:
+    suffix = path.suffix.lower().removeprefix(".").replace("jsonl", "ndjson")
+    if suffix not in get_args(TableFormat):
+        raise InvalidRequestError(f"The name {path.name!r} must end in one of .{', .'.join(get_args(TableFormat))}.")
+    return suffix
+
+
+def _query(filters: Filters, **more: str) -> dict[str, Any]:
+    query: dict[str, Any] = {**filters, **more}
+    for name, value in query.items():
+        if not isinstance(value, str | int | float):
+            query[name] = list(value)
+            if not query[name]:  # an empty list cannot be put in a URL, and leaving it out would select everything
+                raise InvalidRequestError(f"The filter {name} is empty. Give it a value, or leave it out.")
+    return query
