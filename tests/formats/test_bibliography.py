@@ -53,6 +53,7 @@ def test_a_repeated_record_is_named_and_left_out(format):
         ("bibtex", "p2}\n}", "p2\n", "p2"),
         ("bibtex", "},\n  doi = {10.5555/p2}", "}\n  doi = {10.5555/p2}", "p2"),
         ("bibtex", "@inproceedings{p2", "inproceedings{p2", "p2"),
+        ("bibtex", f"{PAPERS[2].title}}}", f"{PAPERS[2].title}}}}}", "p2"),
         ("ris", f"{PAPERS[2].keywords[-1]}\nER  - ", "", "line 31"),
         ("wos", "000002\nER", "000002", "line 35"),
         ("scopus", f"{PAPERS[2].title},", f"{PAPERS[2].title}, a stray comma,", "line 4"),
@@ -135,8 +136,8 @@ def test_bibtex_strings_crossrefs_comments_and_organisations():
         % @article{old, title = {Withdrawn}}
         @InProceedings(a,
           % note = {mine},
-          Title = "Trees " # {and 5% of C#}, CrossRef = {V},
-          AUTHOR = {{Barnes and Noble, Inc.} and Lee, Ann AND Bo Wu, Cy Ray, Di Fox and others},
+          Title = "Trees " # {and 5% of C#}, CrossRef = {V}, % checked
+          AUTHOR = {{Barnes and Noble, Inc.} and Lee, Ann AND Bo Wu, Cy Ray, Di Fox and others} % all
         )
         @proceedings{v, title = conf # " Trees, TREE 2020", year = 2020}
     """
@@ -147,6 +148,13 @@ def test_bibtex_strings_crossrefs_comments_and_organisations():
     assert ids(contents, "author") == {"Barnes and Noble, Inc.", "Ann Lee", "Bo Wu", "Cy Ray", "Di Fox"}
     assert ids(contents, "venue") == {"TREE"}
     assert [skipped.record for skipped in contents.skipped] == ["v"]
+
+
+def test_ris_tags_may_be_spaced_in_other_ways():
+    text = BIBLIOGRAPHIES["ris"](PAPERS)
+    varied = text.replace("TY  - ", "\ufeffTY - ").replace("TI  - ", " TI\xa0 – ").replace("\n", "\r\n\r\n")
+
+    assert network(imported(varied, "ris")) == network(imported(text, "ris"))
 
 
 def test_bibtex_strings_that_double_do_not_explode():

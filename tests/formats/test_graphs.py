@@ -111,7 +111,7 @@ def test_a_missing_attribute_lists_the_known_ones():
     graph = nx.Graph()
     graph.add_node("a", kind="x", area="y")
 
-    with pytest.raises(UnknownNameError, match="'type'.*'area', 'kind'"):
+    with pytest.raises(UnknownNameError, match=r"'type'.*'area', 'kind'"):
         through("graphml", graph, type_attribute="type")
 
 

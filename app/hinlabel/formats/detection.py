@@ -17,8 +17,8 @@ _SIGNATURES: list[tuple[ImportFormat, bytes]] = [
     ("graphml", rb"(?s)\A\s*<.*(?<=<)(\w+:)?graphml[\s>]"),
     ("dblp", rb"(?s)\A\s*<.*(?<=<)(!DOCTYPE dblp|dblp(person)?[\s>])"),
     ("openalex", rb'(?s)\A\s*[\[{](?=.*openalex\.org\\?/W\d).*"(authorships|publication_year|referenced_works)"\s*:'),
-    ("wos", rb"(?m)^PT [A-Z] *\r?\n(\r?\n)*[A-Z][A-Z0-9] "),
-    ("ris", rb"(?m)^TY {1,2}- +\w+ *\r?$"),
+    ("wos", rb"(?m)^PT [A-Z] *\n+[A-Z][A-Z0-9] "),
+    ("ris", rb"(?m)^TY {1,2}- +\w+ *$"),
     ("bibtex", rb'(?m)^[ \t]*@\w+[ \t]*[{(]\s*([^,={}\n]*,\s*)?[\w-]+\s*=\s*[{"\w]'),
     ("gml", rb"(?m)^[ \t]*graph\s*\[\s*[A-Za-z#]"),
 ]
@@ -63,16 +63,18 @@ def _csv_export(head: bytes) -> ImportFormat | None:
         columns = {cell.strip(b'" ') for cell in re.split(rb"[,;\t|]", line)}
         if b"title" in columns and columns & {b"eid", b"source title", b"author(s) id"}:
             return "scopus"
-        if any(column.startswith((b"authorships.", b"primary_location", b"host_venue")) for column in columns):
+        if any(
+            re.match(rb"authorships[. ]|primary.location.(source|display)|host.venue.", column) for column in columns
+        ):
             return "openalex"
     return None
 
 
 def _head(path: Path) -> bytes:
-    """The first bytes, without what would hide an ASCII signature: a byte-order mark, and UTF-16's zeros."""
+    """The first bytes, with plain line ends and without a byte-order mark or UTF-16's zeros."""
     with path.open("rb") as file:
         try:
             head = (gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file).read(_N_HEAD_BYTES)
         except (gzip.BadGzipFile, EOFError, zlib.error):
             return b""
-    return head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    return head.replace(b"\0", b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n").lstrip(b"\xef\xbb\xbf\xff\xfe")

@@ -11,8 +11,8 @@ _NOBODY = r"(?i)^(?:others|et al\.?|anonymous|anon\.?|unknown|\[.*\]|\W*)$"
 def author_ids(names: pl.Series) -> pl.Series:
     """Spell each name in the one way; null for "others" and the like. A name depends on nothing but itself.
 
-    "Wilson, L.N.", "Wilson LN", "WILSON, LN" and "L N Wilson" are all "L. N. Wilson". A name that ends in a comma is
-    an organisation's, as in RIS, and stays as it is.
+    "Wilson, L.N.", "Wilson LN", "WILSON, LN" and "L N Wilson" are all "L. N. Wilson". An organisation's name stays as
+    it is; it ends in its only comma, as in RIS, or in two.
     """
     written, name, first, last = pl.col("written"), pl.col("name"), pl.col("first"), pl.col("last")
     suffix = rf"^(.+[ ,].*[^,]),? ({_SUFFIX})$"
@@ -20,7 +20,9 @@ def author_ids(names: pl.Series) -> pl.Series:
         names.alias("written")
         .to_frame()
         .lazy()
-        .with_columns(name=written.str.replace_many(["’", "‐", "‑", "–"], ["'", "-", "-", "-"]))
+        .with_columns(
+            name=written.str.strip_chars_end(", ").str.replace_many(["’", "‐", "‑", "–"], ["'", "-", "-", "-"])
+        )
         .with_columns(name.str.replace(rf",? ({_SUFFIX}),(.+)$", ",${2} ${1}"))
         .with_columns(name.str.replace(suffix, "${1}"), suffix=name.str.extract(suffix, 2).str.replace(r"r$", "r."))
         .with_columns(name.str.replace(rf"^([^,]*\p{{Ll}}[^,]*?) ({_INITIALS})$", "${1}, ${2}"))
@@ -33,7 +35,7 @@ def author_ids(names: pl.Series) -> pl.Series:
         .select(
             pl.when(written.str.contains(_NOBODY))
             .then(None)
-            .when(written.str.ends_with(","))
+            .when(written.str.contains(r"^[^,]*,$|,,$"))
             .then(written.str.strip_chars_end(", "))
             .otherwise(name)
         )

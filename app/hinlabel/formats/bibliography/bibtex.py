@@ -16,6 +16,7 @@ from hinlabel.formats.upload import Upload
 
 _MAX_STRING_LENGTH = 10_000
 _COMMENTED_OUT = re.compile(r"^[ \t]*%(?:[ \t%]*(?:@|[\w-]+[ \t]*=|\}[ \t]*$).*|[^{}\n]*$)", re.MULTILINE)
+_FIELD = re.compile(r"^[ \t,]*(?:title|author|booktitle|journal|year|doi)[ \t]*=", re.IGNORECASE | re.MULTILINE)
 _AND = re.compile(r" (?:and|AND) |; ")
 _SOURCE_KEY = re.compile(r"DBLP:(\w+/.+)|(?:WOS|ISI):(\w+)")
 
@@ -34,6 +35,7 @@ def read(upload: Upload) -> Records:
 def _records(blocks: list[Block]) -> Iterator[Record | Skipped | str]:
     strings: dict[str, str] = {}
     entries = []
+    previous = None
     for block in blocks:
         # The parser sets repeated keys and fields aside. Keys are made by hand, so they decide nothing here.
         while isinstance(block, ParsingFailedBlock) and block.ignore_error_block is not None:
@@ -46,8 +48,12 @@ def _records(blocks: list[Block]) -> Iterator[Record | Skipped | str]:
             strings[block.key.lower()] = _value(block.value, strings)[:_MAX_STRING_LENGTH]
         elif isinstance(block, ParsingFailedBlock):
             yield _broken(block, getattr(block.error, "abort_reason", str(block.error)))
-        elif isinstance(block, ImplicitComment) and re.search(r"(?mi)^[ \t]*(?:title|author)[ \t]*=", block.comment):
-            yield _broken(block, "These fields lie outside any entry; look for a missing `@` or `{`, or a stray `}`.")
+        elif isinstance(block, ImplicitComment) and _FIELD.search(block.comment):
+            if re.match(r"@?\w+\s*[{(]|@", block.comment) or not isinstance(previous, Entry | ParsingFailedBlock):
+                yield _broken(block, "Fields lie outside any entry; look for a missing `@` or `{`.")
+            elif isinstance(previous, Entry):
+                yield _broken(entries.pop(), "Fields follow the entry's end; look for a stray `}`.")
+        previous = block
     parents = {entry.key.lower(): entry for entry in entries}
     for entry in entries:
         yield _record(entry, strings, parents)
@@ -100,7 +106,8 @@ def _record(entry: Entry, strings: Mapping[str, str], parents: Mapping[str, Entr
 
 
 def _fields(entry: Entry) -> dict[str, str]:
-    return {field.key.lower(): field.value for field in reversed(entry.fields)}
+    # A comment at the end of a line becomes the start of the next field's name.
+    return {field.key.rpartition("\n")[2].strip().lower(): field.value for field in reversed(entry.fields)}
 
 
 def _value(written: str, strings: Mapping[str, str]) -> str:
@@ -109,6 +116,8 @@ def _value(written: str, strings: Mapping[str, str]) -> str:
         return "".join(_value(piece, strings) for piece in pieces)[:_MAX_STRING_LENGTH]
     if written[:1] + written[-1:] in ("{}", '""'):
         return written[1:-1]
+    if comment := re.search(r'(?<=[}"\d])[ \t]*%[^{}]*$', written):
+        return _value(written[: comment.start()], strings)
     return strings.get(written.lower(), written)
 
 
@@ -129,8 +138,8 @@ def _authors(written: str) -> str:
     if "{" in written:
         if any(name.count("{") != name.count("}") for name in names):
             names = split_multiple_persons_names(written)
-        # Braces around a whole name mark an organisation, which `author_ids` knows by a last comma.
-        names = [name + "," if re.fullmatch(r"\{[^{}]*\}", name) else name for name in names]
+        # Braces around a whole name mark an organisation, which `author_ids` knows by two last commas.
+        names = [name + ",," if re.fullmatch(r"\{[^{}]*\}", name) else name for name in names]
     return SEPARATOR.join(map(_unlisted, names) if "," in written else names)
 
 

@@ -22,7 +22,7 @@ def read(upload: Upload) -> Records:
     with upload.open_text() as file:
         if is_json:
             return collect(_json_records(file))
-        header, rows = export_rows(file, "OpenAlex", [["id"], ["title", "display_name"]])
+        header, rows = export_rows(file, "OpenAlex", [["id"], ["title", "display name"]])
         return collect(
             misshapen(place, row, header) or _csv_record(place, dict(zip(header, row, strict=False)))
             for place, row in rows
@@ -115,22 +115,22 @@ def _csv_record(place: str, row: dict[str, str]) -> Record | Skipped:
 
     if not (key := _key(cell("id"))):
         return Skipped(place, _NOT_A_WORK)
-    names = items("authorships.author.display_name", "author_names", "authorships.raw_author_name")
-    ids = items("authorships.author.id", "author_ids")
+    names = items("authorships author display name", "author names", "authorships raw author name")
+    ids = items("authorships author id", "author ids")
     return Record(
         place=key,
         key=key,
         doi=cell("doi"),
-        title=cell("title", "display_name"),
-        year=cell("publication_year", "publication_date"),
+        title=cell("title", "display name"),
+        year=cell("publication year", "publication date"),
         authors=SEPARATOR.join(names) if len(names) == len(ids) or not any(ids) else "",
         author_ids=SEPARATOR.join(ids),
         venue=cell(
-            "primary_location.source.display_name",
-            "primary_location.raw_source_name",
-            "primary_location_display_name",
-            "host_venue_display_name",
+            "primary location source display name",
+            "primary location raw source name",
+            "primary location display name",
+            "host venue display name",
         ),
-        keywords=cell("keywords.display_name"),
-        cited_keys=" ".join(items("referenced_works")),
+        keywords=cell("keywords display name"),
+        cited_keys=" ".join(items("referenced works")),
     )

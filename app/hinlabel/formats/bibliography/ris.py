@@ -5,16 +5,15 @@ import re
 from rispy import RisParser  # type: ignore[import-untyped]
 
 from hinlabel.formats.bibliography.records import SEPARATOR, Record, Records, collect
-from hinlabel.formats.bibliography.tagged import Tags, joined, tagged_records
+from hinlabel.formats.bibliography.tagged import Tags, joined, tagged_records, tagged_text
 from hinlabel.formats.contents import Skipped
 from hinlabel.formats.upload import Upload
 
 
 def read(upload: Upload) -> Records:
-    with upload.open_text() as file:
-        text = file.read()
+    text = tagged_text(upload)
     # Some writers, and people, space the tags in their own way.
-    text = re.sub(r"\n(?![A-Z][A-Z0-9]  - )[ \t]*([A-Z][A-Z0-9])[ \t]+- ?", r"\n\1  - ", "\n" + text)[1:]
+    text = re.sub(r"\n(?![A-Z][A-Z0-9]  - )[^\S\n]*([A-Z][A-Z0-9])[^\S\n]+[-–—] ?", r"\n\1  - ", "\n" + text)[1:]
     items = tagged_records(text, RisParser, "TY  - ", "ER  - ")
     return collect(item if isinstance(item, Skipped) else _record(*item) for item in items)
 

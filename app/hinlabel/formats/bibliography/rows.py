@@ -5,9 +5,11 @@ have rows of several lengths, and one of them must not cost the rest.
 """
 
 import csv
+import re
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import TextIO
+from unicodedata import normalize
 
 from hinlabel.errors import InvalidDataError
 from hinlabel.formats.contents import Skipped
@@ -19,7 +21,7 @@ _MAX_CELL_LENGTH = 2**31 - 1
 def export_rows(
     file: TextIO, source: str, needed: Collection[Collection[str]]
 ) -> tuple[list[str], Iterator[tuple[str, list[str]]]]:
-    """The header in lower case, and each row with its place. The header has a column from each of `needed`.
+    """The header as words in lower case, and each row with its place. The header has a column from each of `needed`.
 
     Where a joined file starts again with another header, the list changes to that one.
     """
@@ -34,7 +36,7 @@ def export_rows(
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip('\ufeff"').strip().lower() for cell in cells]
+    return [re.sub(r'[\s._"\ufeff]+', " ", normalize("NFKC", cell)).strip().lower() for cell in cells]
 
 
 def _rows(file: TextIO, header: list[str], delimiter: str, n_lines: int) -> Iterator[tuple[str, list[str]]]:
@@ -42,7 +44,7 @@ def _rows(file: TextIO, header: list[str], delimiter: str, n_lines: int) -> Iter
     last = n_lines
     for row in reader:
         first, last = last + 1, n_lines + reader.line_num
-        if _names(row[:2]) == header[:2] and any(header[:2]):
+        if row and header[0] in row[0].lower() and _names(row[:3]) == header[:3]:
             header[:] = _names(row)
         elif any(map(str.strip, row)):
             yield f"line {first}" if first == last else f"lines {first} to {last}", row

@@ -62,6 +62,6 @@ def _authors(short_names: str, full_names: str, written_ids: str) -> tuple[list[
     names = (
         short_names.split(";")
         if ";" in short_names
-        else re.split(r", (?!(?:[JS]r\.?|I[IV]+)(?:,|$)|\w\.)", short_names)
+        else re.split(r",\s(?!(?:[JS]r\.?|I[IV]+)(?:,|$)|\w\.)", short_names)
     )
     return (names if not ids or len(names) == len(ids) else []), ids

@@ -8,9 +8,16 @@ from string import ascii_uppercase, digits
 from rispy import RisParser  # type: ignore[import-untyped]
 
 from hinlabel.formats.contents import Skipped
+from hinlabel.formats.upload import Upload
 
 Tags = dict[str, list[str]]
 """The lines of each tag."""
+
+
+def tagged_text(upload: Upload) -> str:
+    """Files that were joined keep their byte-order marks, which would hide a tag."""
+    with upload.open_text() as file:
+        return file.read().replace("\ufeff", "")
 
 
 def tagged_records(
@@ -22,8 +29,7 @@ def tagged_records(
     """
     tags = {"".join(tag): "".join(tag) for tag in product(ascii_uppercase, ascii_uppercase + digits)}
     parser = parser_type(mapping=tags, list_tags=set(tags), delimiter_tags_mapping={}, skip_unknown_tags=True)
-    # Files that were joined keep their byte-order marks.
-    *closed, rest = re.split(rf"\n(?={end})", "\n" + text.replace("\ufeff", ""))
+    *closed, rest = re.split(rf"\n(?={end})", "\n" + text)
     starts = re.compile(rf"\n(?={start})")
     line = 0
     for block in [*closed, rest]:

@@ -56,7 +56,7 @@ def _is_event(name: str) -> bool:
 def _bare_acronym(name: str) -> str | None:
     """From "ICML", "ECML/PKDD (1)" or "Proc. of ACL", but not from "PLOS ONE" or "SCIENTOMETRICS"."""
     name = re.sub(r" ?\(.*", "", name)
-    found = _as_acronym(name)
+    found = _as_acronym(name) if re.search(r"[A-Z][^ ]*[A-Z]", name) else None
     if not found or found.lower() in _SPELLINGS or (" " in found and "/" not in name and not _is_initials(found)):
         return None
     if not found.isupper() and re.search(_NOT_VENUES, name):

@@ -3,14 +3,13 @@
 from rispy import WokParser  # type: ignore[import-untyped]
 
 from hinlabel.formats.bibliography.records import SEPARATOR, Record, Records, collect
-from hinlabel.formats.bibliography.tagged import Tags, joined, tagged_records
+from hinlabel.formats.bibliography.tagged import Tags, joined, tagged_records, tagged_text
 from hinlabel.formats.contents import Skipped
 from hinlabel.formats.upload import Upload
 
 
 def read(upload: Upload) -> Records:
-    with upload.open_text() as file:
-        items = tagged_records(file.read(), WokParser, "PT ", r"ER\b")
+    items = tagged_records(tagged_text(upload), WokParser, "PT ", r"ER\b")
     return collect(item if isinstance(item, Skipped) else _record(*item) for item in items)
 
 

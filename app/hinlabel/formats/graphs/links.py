@@ -14,11 +14,10 @@ DIRECTED_WARNING = (
 
 def check_weights(edges: pl.DataFrame) -> None:
     weight = pl.col("weight")
-    for source, target, value in (
-        edges.filter((weight < 0) | ~weight.is_finite())["source", "target", "weight"].head(1).rows()
-    ):
+    bad = edges.filter((weight < 0) | ~weight.is_finite()).select("source", "target", "weight")
+    for source, target, value in bad.head(1).rows():
         raise InvalidDataError(
-            f"The link from {str(source)!r} to {str(target)!r} has the weight {value}. Weights are finite and not negative."
+            f"The link from '{source}' to '{target}' has the weight {value}. Weights are finite and not negative."
         )
 
 
