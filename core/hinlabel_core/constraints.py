@@ -40,9 +40,9 @@ class Constraints:
         labels: Labels | None,
     ) -> "Constraints":
         """Check the constraints, and refuse any that ask for two objects to be both together and apart."""
-        n_objects = graph.n_objects
-        _, _, grouped = _chains(graph, groups)
-        classes, firsts, labelled = _chains(graph, labels)
+        n_objects, nothing = graph.n_objects, np.empty(0, dtype=np.int32)
+        _, _, grouped = _chains(graph.stack_labels(groups) if groups else nothing)
+        classes, firsts, labelled = _chains(graph.stack_labels(labels) if labels else nothing)
         together = np.vstack((_as_pairs(must_link, "must_link", n_objects), grouped, labelled))
         units = components(_pair_matrix(together, n_objects)) if len(together) else np.arange(n_objects)
 
@@ -52,7 +52,7 @@ class Constraints:
                 f"Pair {clashes.argmax() + 1} of cannot_link names one object twice, or two that must_link, groups "
                 "or labels keep together. Remove it, or a constraint that joins the two."
             )
-        class_pairs = units[firsts][np.column_stack(np.triu_indices(len(classes), 1))]
+        class_pairs = _all_pairs(units[firsts])
         if (class_pairs[:, 0] == class_pairs[:, 1]).any():
             raise InputError(
                 "must_link or groups keep together objects that are known to have different classes. "
@@ -67,6 +67,11 @@ class Constraints:
     @property
     def n_constraints(self) -> int:
         return self.n_together + len(self.apart)
+
+    @property
+    def rank(self) -> int:
+        """The number of independent differences across the pairs that must be apart."""
+        return self.n_units - 1 - int(components(_pair_matrix(self.apart, self.n_units)).max())
 
     def n_broken(self, clusters: Integers) -> int:
         """The pairs that a clustering of the units fails to keep apart."""
@@ -96,6 +101,14 @@ class Constraints:
                     heapq.heappush(queue, (-len(barred[rival]), -affinities[rival].max(), rival))
         return clusters
 
+    def fixed_to(self, clusters: Integers) -> "Constraints":
+        """Constraints on the units, which take the cluster of each that is in a pair as its known class."""
+        known = np.full(len(clusters), NO_LABEL)
+        known[self.apart] = clusters[self.apart]
+        classes, firsts, together = _chains(known)
+        units = components(_pair_matrix(together, len(clusters)))
+        return Constraints(units, _all_pairs(units[firsts]), classes, units[firsts], len(together))
+
     def require_possible(self, n_clusters: int) -> None:
         if n_clusters > self.n_units:
             what = "objects, once those that must stay together count as one" if self.n_together else "objects"
@@ -118,13 +131,16 @@ def _as_pairs(given: ArrayLike | None, option: str, n_objects: int) -> Integers:
     return pairs.astype(np.int32)
 
 
-def _chains(graph: Graph, numbers: Labels | None) -> tuple[Integers, Integers, Integers]:
+def _chains(known: Integers) -> tuple[Integers, Integers, Integers]:
     """The numbers in use, the first object of each, and the pairs that tie every other object to its first."""
-    known = graph.stack_labels(numbers) if numbers else np.empty(0, dtype=np.int32)
     rows = np.flatnonzero(known != NO_LABEL)
     values, firsts, positions = np.unique(known[rows], return_index=True, return_inverse=True)
     pairs = np.column_stack((rows[firsts][positions], rows))
     return values, rows[firsts], pairs[pairs[:, 0] != pairs[:, 1]]
+
+
+def _all_pairs(units: Integers) -> Integers:
+    return units[np.column_stack(np.triu_indices(len(units), 1))]
 
 
 def _pair_matrix(pairs: Integers, size: int) -> csr_array:

@@ -17,7 +17,15 @@ from hinlabel_core.solvers.eigen import Eigenpairs, lowest_eigenpairs
 from hinlabel_core.solvers.pencil import Pencil
 
 _REPULSION = 1e3  # what parting the pairs is worth, beside spreading out all the other objects
+_SPARE_VECTORS = (0, 4, 20)
 _TIE_WEIGHT = 0.1  # of a typical degree
+
+
+@dataclass(frozen=True)
+class Goal:
+    n_vectors: int
+    n_clusters: int
+    tolerance: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +50,9 @@ def merged_units(graph: Graph, constraints: Constraints) -> Graph:
     return _graph_of(csr_array(upper + upper.T))
 
 
-def free_cut(
-    graph: Graph, masses: Floats, n_vectors: int, n_clusters: int, tolerance: float, progress: Progress
-) -> Cut:
+def free_cut(graph: Graph, masses: Floats, goal: Goal, progress: Progress) -> Cut:
     """Whole components are the clusters if there are enough of some size; otherwise eigenvectors split them."""
+    n_vectors, n_clusters = goal.n_vectors, goal.n_clusters
     sizes = np.bincount(graph.components)
     is_main = _main_components(sizes, n_clusters)
     is_linked, in_main = (sizes > 1)[graph.components], is_main[graph.components]
@@ -60,7 +67,7 @@ def free_cut(
         lowest_eigenpairs(
             Pencil(graph, masses * is_used),
             n_pairs,
-            tolerance=tolerance,
+            tolerance=goal.tolerance,
             progress=stage(progress, index / len(jobs), (index + 1) / len(jobs)),
         )
         for index, (is_used, n_pairs) in enumerate(jobs)
@@ -79,33 +86,51 @@ def free_cut(
     return Cut(values, vectors, clusters, solves, int(np.count_nonzero(~in_main)))
 
 
-def repelled_cut(
-    graph: Graph,
-    masses: Floats,
-    constraints: Constraints,
-    n_vectors: int,
-    n_clusters: int,
-    tolerance: float,
-    progress: Progress,
-) -> Cut:
+def repelled_cut(graph: Graph, masses: Floats, constraints: Constraints, goal: Goal, progress: Progress) -> Cut:
+    """Cluster by the vectors that part the pairs most cheaply. The values are their ``fᵀ L f / fᵀ M f``.
+
+    A cheap cut may part only some pairs. Moving single objects would mend that in name only, so the clusters that
+    the constrained objects are moved to become known classes, and the graph is cut again.
+    """
+    masses = _positive(masses)
+    vectors, solved = _repelled_vectors(graph, masses, constraints, goal, stage(progress, 0, 0.6))
+    if goal.n_clusters == 2:
+        affinities = sign_affinities(vectors[0])
+    else:
+        affinities = direction_affinities(vectors[: goal.n_clusters - 1].T, goal.n_clusters, constraints.class_units)
+    clusters = constraints.assign(affinities)
+
+    if constraints.n_broken(affinities.argmax(axis=1)):
+        fixed = constraints.fixed_to(clusters)
+        if max(goal.n_clusters, goal.n_vectors + 1) <= fixed.n_units < graph.n_objects:
+            unit_masses = np.bincount(fixed.units, masses).astype(np.float64)
+            cut = repelled_cut(merged_units(graph, fixed), unit_masses, fixed, goal, stage(progress, 0.6, 1))
+            return Cut(cut.values, cut.vectors[:, fixed.units], cut.clusters[fixed.units], [solved, *cut.solves])
+    vectors = vectors[: goal.n_vectors]
+    values = np.einsum("ki,ik->k", vectors, graph.laplacian.times(vectors.T))
+    return Cut(values, vectors, without_empty(clusters, affinities), [solved])
+
+
+def _repelled_vectors(
+    graph: Graph, masses: Floats, constraints: Constraints, goal: Goal, progress: Progress
+) -> tuple[Floats, Eigenpairs]:
     """Minimise ``fᵀ L f / (fᵀ M f + β Σ (f_i - f_j)²)``, summed over the pairs that must be apart.
 
     β is large, so the first vectors are the smoothest that part the pairs, and further ones are the graph's own.
-    The values are each vector's ``fᵀ L f / fᵀ M f``.
+    A part that is all but separate has a lower vector still, which parts no pair; such vectors are put last.
     """
-    masses = _positive(masses)
-    ends = (membership(column, graph.n_objects) for column in constraints.apart.T)
-    repulsion = (next(ends) - next(ends)) * np.sqrt(_REPULSION * masses.sum() / len(constraints.apart))
+    firsts, seconds = (membership(column, graph.n_objects) for column in constraints.apart.T)
+    repulsion = (firsts - seconds) * np.sqrt(_REPULSION * masses.sum() / len(constraints.apart))
     pencil = Pencil(_connected(graph), masses, csr_array(repulsion))
-    solved = lowest_eigenpairs(pencil, max(n_vectors, n_clusters - 1), tolerance=tolerance, progress=progress)
-    vectors = solved.vectors / np.sqrt(solved.vectors**2 @ masses)[:, None]
-    if n_clusters == 2:
-        affinities = sign_affinities(vectors[0])
-    else:
-        affinities = direction_affinities(vectors[: n_clusters - 1].T, n_clusters, constraints.class_units)
-    clusters = without_empty(constraints.assign(affinities), affinities)
-    values = np.einsum("ki,ik->k", vectors, graph.laplacian_times(vectors.T))
-    return Cut(values[:n_vectors], vectors[:n_vectors], clusters, [solved])
+    for attempt, n_spare in enumerate(_SPARE_VECTORS):
+        report = stage(progress, 1 - 0.3**attempt, 1 - 0.3 ** (attempt + 1))
+        n_pairs = min(max(goal.n_vectors, goal.n_clusters - 1) + n_spare, pencil.n_solutions)
+        solved = lowest_eigenpairs(pencil, n_pairs, tolerance=goal.tolerance, progress=report)
+        mass_shares = solved.vectors**2 @ masses
+        is_free = mass_shares > 0.5
+        if np.count_nonzero(~is_free) >= min(goal.n_clusters - 1, constraints.rank):
+            break
+    return (solved.vectors / np.sqrt(mass_shares)[:, None])[np.argsort(is_free, kind="stable")], solved
 
 
 def _main_components(sizes: Integers, n_clusters: int) -> Mask:
@@ -116,7 +141,11 @@ def _main_components(sizes: Integers, n_clusters: int) -> Mask:
 
 def _positive(masses: Floats) -> Floats:
     """An object without links has no degree, and is given the least mass that any other has."""
-    return masses if masses.all() else np.where(masses > 0, masses, masses.min(where=masses > 0, initial=1))
+    return (
+        masses
+        if masses.all()
+        else np.where(masses > 0, masses, masses.min(where=masses > 0, initial=masses.max() or 1))
+    )
 
 
 def _contrasts(components: Integers, masses: Floats, n_vectors: int) -> Floats:

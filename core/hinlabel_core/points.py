@@ -168,7 +168,7 @@ def _checked_sigma(gamma: float | None, sigma: ArrayLike | None, n_dimensions: i
 
 def _divided(points: Floats, sigmas: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        scaled = (points - points[0]) / sigmas
+        scaled: Floats = (points - points[0]) / sigmas
     if not np.isfinite(scaled).all():
         raise InputError("sigma is too small for points so far apart. Raise it, or leave it out.")
     return scaled
@@ -180,7 +180,7 @@ def _in_units(points: Floats) -> tuple[Floats, float]:
     return points / unit, unit
 
 
-def _pairs_within(points: Floats, radius: float | None, progress: Progress) -> tuple[Integers, ...]:
+def _pairs_within(points: Floats, radius: float | None, progress: Progress) -> tuple[Integers, Integers]:
     if radius is None:
         return np.triu_indices(len(points), 1)
     scaled, unit = _in_units(points)
@@ -213,9 +213,9 @@ def _adaptive_weights(lengths: Floats, links: coo_array, scales: Floats) -> Floa
     """
 
     def fall(ratios: Floats) -> Floats:
-        return np.exp(-_SHARPNESS * (np.minimum(ratios, 1) ** 2 + 2 * np.log(np.maximum(ratios, 1))))
+        return np.asarray(np.exp(-_SHARPNESS * (np.minimum(ratios, 1) ** 2 + 2 * np.log(np.maximum(ratios, 1)))))
 
     relative = np.median(scales) / scales
     density = np.clip(relative[links.row] * relative[links.col], math.sqrt(_LEAST_DENSITY), 1) ** 2
     closeness = (fall(lengths / scales[links.row]) + fall(lengths / scales[links.col])) / 2
-    return np.maximum(closeness * density, _LEAST_WEIGHT)
+    return np.asarray(np.maximum(closeness * density, _LEAST_WEIGHT))

@@ -2,23 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hinlabel_core.arrays import Floats, Integers
+from hinlabel_core.calculus import LaplacianKind, cut_value
 from hinlabel_core.clustering import in_order_of_appearance
 from hinlabel_core.constraints import Constraints
-from hinlabel_core.cuts import Cut, free_cut, merged_units, repelled_cut
+from hinlabel_core.cuts import Cut, Goal, free_cut, merged_units, repelled_cut
 from hinlabel_core.errors import InputError
 from hinlabel_core.graph import Graph
 from hinlabel_core.network import NO_LABEL, Labels, Network
 from hinlabel_core.options import require_choice, require_tolerance
 from hinlabel_core.progress import Progress, silent, stage
 from hinlabel_core.solvers.eigen import require_few_vectors
-
-LaplacianKind = Literal["normalized", "combinatorial"]
 
 _REPEATED = 1e-6
 
@@ -54,7 +52,7 @@ class Spectrum:
 
 
 def spectral(
-    source: Network | Graph,
+    network: Network | Graph,
     *,
     laplacian: LaplacianKind = "normalized",
     n_vectors: int = 1,
@@ -75,7 +73,7 @@ def spectral(
     ``must_link`` and ``cannot_link`` are pairs of rows of the graph (see ``Network.rows``). ``groups`` has the form
     of ``labels``: objects with one number share a cluster. Labels also keep different classes apart.
     """
-    graph = Graph.of(source)
+    graph = Graph.of(network)
     require_choice("laplacian", laplacian, LaplacianKind)
     require_tolerance(tolerance)
     constraints = Constraints.of(graph, must_link=must_link, cannot_link=cannot_link, groups=groups, labels=labels)
@@ -83,12 +81,13 @@ def spectral(
     _require_counts(n_vectors, n_clusters, constraints)
 
     is_normalized = laplacian == "normalized"
-    masses = np.bincount(constraints.units, weights=graph.degrees if is_normalized else np.ones(graph.n_objects))
-    units, masses, report = merged_units(graph, constraints), masses.astype(np.float64), stage(progress, 0, 0.95)
+    masses = np.bincount(constraints.units, graph.degrees if is_normalized else None).astype(np.float64)
+    goal = Goal(n_vectors, n_clusters, tolerance)
+    units, report = merged_units(graph, constraints), stage(progress, 0, 0.95)
     if len(constraints.apart):
-        cut = repelled_cut(units, masses, constraints, n_vectors, n_clusters, tolerance, report)
+        cut = repelled_cut(units, masses, constraints, goal, report)
     else:
-        cut = free_cut(units, masses, n_vectors, n_clusters, tolerance, report)
+        cut = free_cut(units, masses, goal, report)
 
     vectors = np.column_stack([_oriented(vector[constraints.units]) for vector in cut.vectors])
     clusters = in_order_of_appearance(cut.clusters[constraints.units], n_clusters)
@@ -100,7 +99,7 @@ def spectral(
         eigenvalues=cut.values if is_normalized else cut.values * graph.unit,
         n_components=int(graph.components.max()) + 1,
         n_clusters=n_clusters,
-        cut=_cut_value(graph, clusters, n_clusters),
+        cut=cut_value(graph, clusters),
         cluster_classes=_cluster_classes(clusters, n_clusters, constraints),
         n_constraints=constraints.n_constraints,
         n_constraints_met=constraints.n_constraints - constraints.n_broken(cut.clusters),
@@ -132,12 +131,6 @@ def _oriented(vector: Floats) -> Floats:
     scaled = vector / np.copysign(magnitudes.max(), vector[first])
     scaled[first] = 1
     return np.asarray(scaled / np.sqrt(np.square(scaled).sum()) + 0.0)
-
-
-def _cut_value(graph: Graph, clusters: Integers, n_clusters: int) -> float:
-    """Each cluster's links to those with lower numbers."""
-    total = sum(graph.spread((clusters < cluster) * 1.0)[clusters == cluster].sum() for cluster in range(1, n_clusters))
-    return float(total) * graph.unit
 
 
 def _cluster_classes(clusters: Integers, n_clusters: int, constraints: Constraints) -> Integers:

@@ -57,10 +57,10 @@ def lowest_eigenpairs(pencil: Pencil, n_pairs: int, *, tolerance: float, progres
         precondition = _preconditioner(pencil, is_stiff=bool(is_stiff), is_careful=index > 1)
         for state in islice(lobpcg(pencil, vectors, precondition), n_steps):
             residual = float(state.residuals(tolerance)[:n_pairs].max())
-            if residual <= tolerance:
+            if residual <= tolerance and (index > 1 or _is_next_placed(state, n_pairs, tolerance)):
                 return _eigenpairs(state, n_pairs, tolerance, n_iterations)
             n_iterations += 1
-            done = max(done, math.log(residual) / math.log(tolerance))
+            done = max(done, math.log(max(residual, tolerance)) / math.log(tolerance))
             progress(done)
             if is_stiff is None and _smoothness(pencil, state)[-1] < STIFF / 3:
                 break
@@ -98,7 +98,7 @@ def _dense_vectors(pencil: Pencil, width: int) -> Floats:
     """LAPACK's answer, with the solutions for λ = 0 moved to the top of the spectrum."""
     rows = np.flatnonzero(pencil.masses)
     masses, components = pencil.masses[rows], pencil.graph.components[rows]
-    weights = pencil.laplacian.restricted(pencil.masses > 0).weights @ np.eye(len(rows))
+    weights = pencil.graph.laplacian.restricted(pencil.masses > 0).weights @ np.eye(len(rows))
     degrees = weights.sum(axis=1)
     means = (components[:, None] == components) * masses / pencil.component_masses[components]
     left = np.diag(degrees) - weights + 3 * (degrees / masses).max() * masses[:, None] * means
@@ -121,6 +121,13 @@ def _widened(pencil: Pencil, vectors: Floats, n_pairs: int) -> Floats:
     return np.vstack((vectors, _random_vectors(pencil, max(width - len(vectors), 0))))
 
 
+def _is_next_placed(state: Iterate, n_pairs: int, tolerance: float) -> bool:
+    """Whether the first spare vector has settled above the others. Until then it may yet tie with them, or pass."""
+    if len(state.values) == n_pairs or state.residuals(tolerance)[n_pairs] <= tolerance:
+        return True
+    return bool(state.errors[n_pairs] <= 0.2 * (state.values[n_pairs] - state.values[n_pairs - 1]))
+
+
 def _smoothness(pencil: Pencil, state: Iterate) -> Floats:
     """``fᵀ L f / fᵀ D f``. With the degrees as preconditioner, the iterations grow as its inverse root."""
     return np.asarray(state.values / np.einsum("ki,ki,i->k", state.vectors, state.vectors, pencil.graph.degrees))
@@ -128,7 +135,7 @@ def _smoothness(pencil: Pencil, state: Iterate) -> Floats:
 
 def _preconditioner(pencil: Pencil, *, is_stiff: bool, is_careful: bool) -> Preconditioner:
     """Coarser graphs are built on first use, as the start is often good enough already."""
-    system = pencil.laplacian
+    system = pencil.graph.laplacian
     if not is_stiff or system.is_product:
         return lambda residuals: residuals * system.inverse_diagonal
 

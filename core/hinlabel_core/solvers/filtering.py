@@ -44,7 +44,7 @@ def can_filter(pencil: Pencil, n_vectors: int) -> bool:
     return (
         isinstance(graph.weights, csr_array)
         and pencil.repulsion is None
-        and np.count_nonzero(pencil.component_masses) + n_vectors + _MIN_SPARE_COLUMNS <= _WIDTH
+        and int(np.count_nonzero(pencil.component_masses)) + n_vectors + _MIN_SPARE_COLUMNS <= _WIDTH
         and bool(((pencil.masses == graph.degrees) | (pencil.masses == 0)).all())
     )
 

@@ -37,7 +37,8 @@ class Iterate:
 def lobpcg(pencil: Pencil, start: Floats, precondition: Preconditioner) -> Iterator[Iterate]:
     """Improve the vectors without end, each time by the best mix of them, their corrections and their last steps.
 
-    A step costs two products with L, one preconditioning, and O(objects x vectors²).
+    Products with L are taken afresh, since updated ones drift by more than a tiny eigenvalue. A step costs three of
+    them, one preconditioning, and O(objects x vectors²).
     """
     width = len(start)
     basis, images, weighted = np.empty((3, 3 * width, start.shape[1]))
@@ -53,8 +54,7 @@ def lobpcg(pencil: Pencil, start: Floats, precondition: Preconditioner) -> Itera
         mix = _lowest_mixes(basis[used] @ images[used].T, basis[used] @ weighted[used].T, width)
         vectors = mix @ basis[used]
         if used != current:
-            for array in (basis, images, weighted):
-                array[steps] = mix[:, width:] @ array[width : used.stop]
+            put(steps, mix[:, width:] @ basis[width : used.stop])
         put(current, vectors)
         vectors = basis[current]
         values = np.maximum(_dots(vectors, images[current]), 0) / _dots(vectors, weighted[current])
@@ -77,7 +77,7 @@ def _lowest_mixes(energies: Floats, masses: Floats, n_mixes: int) -> Floats:
     They are taken as singular vectors of a root of E, which keeps twice the digits of a tiny eigenvalue.
     """
     sizes, values, axes = _scaled_spectrum(masses)
-    kept = values > _INDEPENDENCE * values[-1]
+    kept = values >= min(_INDEPENDENCE * values[-1], values[-n_mixes])
     orthonormal = axes[:, kept] / np.sqrt(values[kept]) / sizes[:, None]
     sizes, values, axes = _scaled_spectrum(energies)
     root = np.sqrt(np.maximum(values, 0))[:, None] * axes.T * sizes

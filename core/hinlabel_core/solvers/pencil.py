@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 
 from hinlabel_core.arrays import Floats
 from hinlabel_core.graph import Graph
-from hinlabel_core.solvers.grounded import Laplacian
 
 _ROUNDING = 16 * np.finfo(np.float64).eps
 
@@ -27,10 +26,6 @@ class Pencil:
     """A row for each pair of objects that should lie far apart, with opposite numbers at the two."""
 
     @cached_property
-    def laplacian(self) -> Laplacian:
-        return Laplacian(self.graph.weights, np.zeros(len(self.masses)))
-
-    @cached_property
     def inverse_masses(self) -> Floats:
         return np.divide(1, self.masses, out=np.zeros(len(self.masses)), where=self.masses > 0)
 
@@ -43,7 +38,7 @@ class Pencil:
         return int(np.count_nonzero(self.masses) - np.count_nonzero(self.component_masses))
 
     def laplacian_times(self, vectors: Floats) -> Floats:
-        return np.ascontiguousarray(self.laplacian.times(vectors.T).T)
+        return np.ascontiguousarray(self.graph.laplacian.times(vectors.T).T)
 
     def mass_times(self, vectors: Floats) -> Floats:
         products = vectors * self.masses
