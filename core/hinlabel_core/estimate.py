@@ -20,3 +20,12 @@ class Estimate:
     n_iterations: int
     sharpen: Callable[[float], "Estimate"] | None = None
     """Computes the scores again to a smaller error. None when they are as exact as double precision allows."""
+
+    def warnings(self, tolerance: float) -> tuple[str, ...]:
+        """Say so if rounding kept the residual above the tolerance, though the error is bounded."""
+        if self.residual <= tolerance:
+            return ()
+        return (
+            f"Rounding keeps the residual at {self.residual:.1e}, above the tolerance of {tolerance:g}. "
+            f"The scores are still right to {self.error:.1e} of their size.",
+        )

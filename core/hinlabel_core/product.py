@@ -74,6 +74,10 @@ class Product:
         firsts = np.repeat(members[indptr[:-1]], np.diff(indptr))
         return csr_array((np.ones(len(members)), (members, firsts)), shape=self.shape)
 
+    def sum(self, axis: int) -> Floats:
+        """W's sums along either axis, which are the same."""
+        return (self @ np.ones((self.shape[axis], 1)))[:, 0]
+
     def __matmul__(self, x: Floats) -> Floats:
         """``W x`` for objects x columns. The diagonal is skipped, not subtracted, so small results stay exact."""
         return _spread(self.members.indptr, self.members.indices, self.members.data, np.ascontiguousarray(x))

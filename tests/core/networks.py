@@ -100,3 +100,14 @@ def dense_solve(network, labels, lambdas, alphas):
         matrix[i, j] -= lambdas[name] * s
         matrix[j, i] -= lambdas[name] * s.T
     return np.linalg.solve(matrix, alpha[:, None] * np.vstack(list(indicators(network, labels).values())))
+
+
+def dense_weights(network):
+    """All relations merged into one symmetric matrix."""
+    weights = np.zeros((network.n_objects,) * 2)
+    for relation in network.relations.values():
+        i, j = network.rows[relation.source_type], network.rows[relation.target_type]
+        weights[i, j] += relation.weights.toarray()
+        if not relation.is_within_type:
+            weights[j, i] += relation.weights.toarray().T
+    return weights

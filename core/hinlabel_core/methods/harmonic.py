@@ -57,7 +57,8 @@ def harmonic(
 
     problem = _Problem.of(graph, known, targets, eta if external else 0)
     first = problem.estimate(problem.solve(solver, tolerance, stage(progress, 0.05, 0.9)))
-    return decide(graph, known, first, rule).with_figures(energy=energy(graph, first.scores))
+    result = replace(decide(graph, known, first, rule), warnings=first.warnings(tolerance))
+    return result.with_figures(energy=energy(graph, first.scores))
 
 
 @dataclass(frozen=True, eq=False)

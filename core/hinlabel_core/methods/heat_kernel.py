@@ -20,7 +20,7 @@ from hinlabel_core.solvers.sweep import column_blocks
 MAX_WORK = 2e11
 """The most links that a run may follow, over all its steps."""
 
-_STEP_COST_LINKS = 20_000  # a step on a tiny graph takes about as long as following this many links
+_STEP_COST_LINKS = 50_000  # a step on a tiny graph takes about as long as following this many links
 _DEFAULT_HOPS = 5
 _MAX_DEFAULT_STEPS = 1_000
 _TRUNCATION_ERROR = 1e-15

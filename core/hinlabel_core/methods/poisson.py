@@ -47,7 +47,8 @@ def poisson(
     problem = _Problem.of(graph, known)
     system, b = graph.laplacian.restricted(problem.is_free), problem.sources[problem.is_free]
     solution = solve(system, b, solver=solver, tolerance=tolerance, progress=stage(progress, 0.05, 0.9))
-    result = decide(graph, known, problem.estimate(solution), rule)
+    first = problem.estimate(solution)
+    result = replace(decide(graph, known, first, rule), warnings=first.warnings(tolerance))
     with np.errstate(all="ignore"):
         scores = problem.scores(solution) / graph.unit
     if not np.isfinite(scores).all():

@@ -11,10 +11,9 @@ from hinlabel_core.solvers.grounded import Laplacian
 from hinlabel_core.solvers.multilevel import Multilevel
 from hinlabel_core.solvers.sweep import column_blocks, zero_block
 
-_TRIAL_STEPS = 30
+_TRIAL_STEPS = 24
 _STEPS_PER_DIGIT = 30  # about what the multilevel cycle costs for a digit, set-up included, in diagonal steps
 _MAX_DIAGONAL_STEPS = 10_000
-_MAX_MULTILEVEL_STEPS = 150
 _DEEPEST_REDUCTION = 1e-6  # what one run can gain in single precision
 
 
@@ -47,23 +46,26 @@ class AdaptiveIteration:
         iteration.start()
         goals = np.maximum(iteration.lags[:n_columns], 1) * np.maximum(reductions, _DEEPEST_REDUCTION)
         digits_left: list[float] = []
+        n_steps = 0
 
         def is_unfinished() -> bool:
             digits_left.append(float(np.log10(np.max(iteration.lags[:n_columns] / goals, initial=1))))
             progress(1 - min(digits_left) / max(digits_left[0], 1e-9))
             return 0 < digits_left[-1] < math.inf
 
-        while self.multilevel is None and is_unfinished() and len(digits_left) <= _MAX_DIAGONAL_STEPS:
+        while self.multilevel is None and is_unfinished() and n_steps < _MAX_DIAGONAL_STEPS:
             if _is_slow(digits_left) and not self._system.is_product:
                 self.multilevel = Multilevel.of(self._system, self._working.ground.dtype)
             else:
                 iteration.diagonal_step()
+                n_steps += 1
         if self.multilevel is not None:
-            cycle, limit = self.multilevel.cycle(iteration.x.shape[1]), len(digits_left) + _MAX_MULTILEVEL_STEPS
-            while is_unfinished() and len(digits_left) <= limit:
+            cycle, n_before = self.multilevel.cycle(iteration.x.shape[1]), len(digits_left)
+            while is_unfinished() and not _is_slow(digits_left[n_before:]):
                 iteration.flexible_step(cycle)
+                n_steps += 1
         np.multiply(iteration.x[:, :n_columns], sizes, out=out)
-        return len(digits_left) - 1
+        return n_steps
 
 
 def _is_slow(digits_left: list[float]) -> bool:

@@ -54,7 +54,7 @@ def factorize(matrix: csr_array, progress: Progress = silent) -> Solve:
         raise _too_costly(f"its matrix has {matrix.nnz:,} entries, and the limit is {MAX_ENTRIES:,}")
     n_rows = matrix.shape[0]
     rounds: list[_Round] = []
-    while not _is_mesh(matrix, n_rounds=len(rounds)) and (gone := choose_rows(matrix)) is not None:
+    while not is_mesh(matrix, n_rounds=len(rounds)) and (gone := choose_rows(matrix)) is not None:
         progress(1 - matrix.shape[0] / n_rows)
         pivots, links = matrix.diagonal()[gone], matrix[gone][:, ~gone]
         rounds.append(_Round(gone, pivots, csr_array(diags_array(1 / pivots) @ links)))
@@ -78,7 +78,7 @@ def choose_rows(matrix: csr_array) -> Mask | None:
     return gone if pays and n_entries <= 2 * MAX_ENTRIES and matrix.nnz <= MAX_ENTRIES else None
 
 
-def _is_mesh(matrix: csr_array, *, n_rounds: int = 0) -> bool:
+def is_mesh(matrix: csr_array, *, n_rounds: int = 0) -> bool:
     """Whether a narrow front can sweep the graph. The answer seldom changes, so most rounds skip the test."""
     n_rows = matrix.shape[0]
     if n_rows <= _SMALL_ROWS or n_rounds % 4:
@@ -93,7 +93,7 @@ def _is_mesh(matrix: csr_array, *, n_rounds: int = 0) -> bool:
 def _factorize_rest(matrix: csr_array) -> Solve:
     n_rows = matrix.shape[0]
     try:
-        if _is_mesh(matrix):
+        if is_mesh(matrix):
             options = {"SymmetricMode": True}
             solve: Solve = splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options).solve
             return solve

@@ -41,6 +41,11 @@ class Laplacian:
     def is_product(self) -> bool:
         return isinstance(self.weights, Product)
 
+    @property
+    def lightest_weight(self) -> float:
+        """Of all links, and all ground that is not zero."""
+        return float(min(self.links().data.min(initial=np.inf), self.ground.min(initial=np.inf, where=self.ground > 0)))
+
     @cached_property
     def working_dtype(self) -> type[np.floating]:
         """Single precision, unless the diagonal's squares could leave its range."""
@@ -50,7 +55,7 @@ class Laplacian:
 
     @cached_property
     def diagonal(self) -> Block:
-        degrees: Block = (self.weights @ np.ones((self.n_rows, 1), self.ground.dtype))[:, 0]
+        degrees: Block = self.weights.sum(axis=1)
         return degrees + self.ground
 
     @cached_property

@@ -68,8 +68,7 @@ def _find(system: Laplacian, b: Floats) -> Iterator[Integers]:
     A very light row with a source counts too, as its huge value would swamp the error bound of all the others.
     """
     links, ground = system.links(), system.ground
-    lightest = min(links.data.min(initial=np.inf), ground.min(initial=np.inf, where=ground > 0))
-    if lightest >= _WEAK_SHARE * links.data.max(initial=0):
+    if system.lightest_weight >= _WEAK_SHARE * links.data.max(initial=0):
         return
     thresholds = _WEAK_SHARE * links.max(axis=1).toarray()
     ways_in = csr_array((links.data >= thresholds[links.indices], links.indices, links.indptr), links.shape, copy=True)

@@ -177,7 +177,7 @@ class _State:
         n_idle = n_rounds = 0
         while n_idle <= _MAX_IDLE_ROUNDS and (reductions := state.reductions(tolerance, error)).min() < 1:
             report = stage(progress, 1 - 0.5**n_rounds, 1 - 0.5 ** (n_rounds + 1))
-            state = state.corrected(np.where(reductions < 1, reductions / 4, 1), report)
+            state = state.corrected(np.where(reductions < 1, reductions / 2, 1), report)
             before, after = (each.reductions(tolerance, error).min() for each in (best, state))
             is_better = after >= min(2 * before, 1) or state.error < best.error / 2
             best, n_idle, n_rounds = (state, 0, n_rounds + 1) if is_better else (best, n_idle + 1, n_rounds + 1)

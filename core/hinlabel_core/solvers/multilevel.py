@@ -6,6 +6,7 @@ of conjugate gradients: the K-cycle of Notay and Vassilevski (2008).
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,15 @@ from hinlabel_core.compiling import kernel
 from hinlabel_core.solvers.aggregation import LEFT_OUT, coarsen
 from hinlabel_core.solvers.conjugate import ConjugateGradients
 from hinlabel_core.solvers.elimination import eliminate_dense
+from hinlabel_core.solvers.factorization import Solve, factorize, is_mesh
 from hinlabel_core.solvers.grounded import Laplacian
 from hinlabel_core.solvers.lanes import load, store
 from hinlabel_core.solvers.sweep import Block, column_blocks, zero_block
 
-_COARSEST_ROWS = 300
-_DAMPING = 0.8
+_MAX_DENSE_ROWS = 300
+_MAX_MESH_ROWS = 2_500
+_MAX_MESH_SPREAD = 1e8  # of the weights; past it, a factorisation that subtracts cannot be trusted
+_DAMPING = 0.75
 _SHRINKAGE_FOR_TWO_STEPS = 2.5  # a level is visited twice only if that leaves the whole cycle O(links)
 
 Cycle = Callable[[Block], Block]
@@ -39,19 +43,18 @@ class Multilevel:
     levels: list[Laplacian]
     groups: list[Integers]
     """For each level but the last, the row of the next level that each row is merged into."""
-    coarsest_inverse: Floats
+    solve_coarsest: Solve
 
     @classmethod
     def of(cls, system: Laplacian, dtype: DTypeLike | None = None) -> "Multilevel":
         """Build the levels. They work in ``dtype``; by default single precision, where the weights allow it."""
         dtype = dtype or system.working_dtype
         levels, groups = [], []
-        while system.n_rows > _COARSEST_ROWS:
+        while (solve_coarsest := _direct_solver(system)) is None:
             levels.append(system.astype(dtype))
             merged, system = coarsen(system)
             groups.append(merged)
-        inverse = eliminate_dense(system.links().toarray(), system.anchored().ground, np.eye(system.n_rows))
-        return cls([*levels, system.astype(dtype)], groups, inverse)
+        return cls([*levels, system.astype(dtype)], groups, solve_coarsest)
 
     def __call__(self, b: Floats) -> Floats:
         """Approximate ``A⁻¹ b`` for rows x columns."""
@@ -67,7 +70,7 @@ class Multilevel:
     def cycle(self, width: int, depth: int = 0) -> Cycle:
         """The preconditioner for blocks of one width. It owns the block that it returns, and overwrites it."""
         if depth == len(self.groups):
-            return lambda b: (self.coarsest_inverse @ b).astype(b.dtype)
+            return lambda b: self.solve_coarsest(b.astype(np.float64)).astype(b.dtype)
         fine, coarse, groups = self.levels[depth], self.levels[depth + 1], self.groups[depth]
         x, image = (zero_block(fine.n_rows, width, fine.ground.dtype) for _ in range(2))
         scales = _DAMPING * fine.inverse_diagonal
@@ -89,6 +92,17 @@ class Multilevel:
             return x
 
         return apply
+
+
+def _direct_solver(system: Laplacian) -> Solve | None:
+    """An exact solver, if the level is so small that one costs less than the calls that further levels would take."""
+    if system.n_rows <= _MAX_DENSE_ROWS:
+        inverse = eliminate_dense(system.links().toarray(), system.anchored().ground, np.eye(system.n_rows))
+        return partial(np.matmul, inverse)
+    if system.n_rows > _MAX_MESH_ROWS or system.diagonal.max() > _MAX_MESH_SPREAD * system.lightest_weight:
+        return None
+    matrix = system.anchored().matrix()
+    return factorize(matrix) if is_mesh(matrix) else None
 
 
 @kernel
