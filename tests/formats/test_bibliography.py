@@ -150,6 +150,12 @@ def test_bibtex_strings_crossrefs_comments_and_organisations():
     assert [skipped.record for skipped in contents.skipped] == ["v"]
 
 
+def test_a_bibtex_key_may_be_the_doi_and_a_journal_a_command():
+    contents = imported(r"@article{10.1000/A1, title = {Stars}, journal = {\mnras}}", "bibtex")
+
+    assert pairs(contents, "paper-venue") == {("10.1000/a1", "Mnras")}
+
+
 def test_ris_tags_may_be_spaced_in_other_ways():
     text = BIBLIOGRAPHIES["ris"](PAPERS)
     varied = text.replace("TY  - ", "\ufeffTY - ").replace("TI  - ", " TI\xa0 – ").replace("\n", "\r\n\r\n")

@@ -39,7 +39,7 @@ def _records(blocks: list[Block]) -> Iterator[Record | Skipped | str]:
     for block in blocks:
         # The parser sets repeated keys and fields aside. Keys are made by hand, so they decide nothing here.
         while isinstance(block, ParsingFailedBlock) and block.ignore_error_block is not None:
-            if isinstance(block, DuplicateBlockKeyBlock) and isinstance(block.ignore_error_block, Entry):
+            if isinstance(block, DuplicateBlockKeyBlock) and block.key and isinstance(block.ignore_error_block, Entry):
                 yield f"The key {block.key} is used again at line {_line(block)}; DOIs and titles tell entries apart."
             block = block.ignore_error_block
         if isinstance(block, Entry):
@@ -93,12 +93,13 @@ def _record(entry: Entry, strings: Mapping[str, str], parents: Mapping[str, Entr
     return Record(
         place=place,
         key=(key[1] or f"WOS:{key[2]}") if key else "",
-        doi=first("doi"),
+        doi=first("doi") or (entry.key if entry.key.startswith("10.") else ""),
         urls=first("url", "ee"),
         title=first("title"),
         year=first("year", "date"),
         authors=_authors(first("author")),
-        venue=first("booktitle", "journal", "journaltitle"),
+        # Astronomers name a journal by a command, such as \mnras, that only their style files define.
+        venue=re.sub(r"^\\([a-z]+)$", r"\1", first("booktitle", "journal", "journaltitle")),
         event=first("eventtitle", "series"),
         keywords=f"{first('keywords', 'keyword')} {first('author_keywords', 'keywords-plus')}",
         references=first("cited-references", "references").replace("\\", "").replace("}", ""),

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 import polars as pl
-from pylatexenc.latex2text import LatexNodes2Text  # type: ignore[import-untyped]
+from pylatexenc.latex2text import LatexNodes2Text
 
 from hinlabel.formats.bibliography.text import convert_where
 

@@ -80,23 +80,25 @@ def _normal_doi(doi: pl.Expr) -> pl.Expr:
     return doi.str.strip_chars_end(".,;]").str.to_lowercase()
 
 
-def _split(table: pl.DataFrame, column: str) -> pl.DataFrame:
+def _split(table: pl.DataFrame, column: str) -> pl.LazyFrame:
     """A row for each item of a joined column, with its position in the record."""
-    items = table.filter(pl.col(column) != "").select("row", pl.col(column).str.split(SEPARATOR))
+    items = table.lazy().filter(pl.col(column) != "").select("row", pl.col(column).str.split(SEPARATOR))
     items = items.with_columns(position=pl.int_ranges(pl.col(column).list.len())).explode(column, "position")
     return items.with_columns(pl.col(column).str.strip_chars())
 
 
 def _authorships(table: pl.DataFrame) -> pl.DataFrame:
     """A source's own id wins over the name, and so does dblp's number for namesakes."""
-    named = _split(table, "authors")
+    named = _split(table, "authors").collect()
     written = named["authors"].unique()
     spellings = pl.DataFrame({"authors": written, "spelled": author_ids(written)})
     named = named.join(spellings.with_columns(name=pl.col("spelled").str.replace(r" 0\d{3}$", "")), on="authors")
     return (
-        named.join(_split(table, "author_ids"), on=["row", "position"], how="full", coalesce=True)
+        named.lazy()
+        .join(_split(table, "author_ids"), on=["row", "position"], how="full", coalesce=True)
         .sort("row", "position")
         .select("row", "name", id=pl.coalesce(pl.col("author_ids").replace("", None), "spelled"))
+        .collect()
     )
 
 
@@ -106,6 +108,8 @@ def _identified(table: pl.DataFrame, authorships: pl.DataFrame) -> pl.DataFrame:
     The first author's surname, or failing that the venue, tells one year's many "Editorial"s apart.
     """
     keyless = table.filter(pl.col("doi").is_null() & pl.col("key").is_null() & (pl.col("title") != ""))
+    if keyless.is_empty():
+        return table.with_columns(id=pl.coalesce("doi", "key"))
     first = authorships.join(keyless, on="row", how="semi", maintain_order="left").unique("row", keep="first")
     surname = words(pl.col("name").str.replace(r" (?:[JS]r\.|I[IV]+)$", "")).list.last()
     parts = [pl.coalesce(surname, "venue"), pl.col("year").cast(pl.String), pl.col("title")]
@@ -149,13 +153,13 @@ def _terms(papers: pl.DataFrame) -> pl.DataFrame:
 
 def _citations(papers: pl.DataFrame) -> pl.DataFrame:
     """Links to every cited work that has an id. Storage keeps those whose target it knows."""
-    citing = papers.select("row", "references", "cited_keys", source="id")
+    citing = papers.lazy().select("row", "references", "cited_keys", source="id")
     by_doi = citing.select("row", "source", id=pl.col("references").str.extract_all(_DOI)).explode("id")
     by_key = citing.filter(pl.col("cited_keys") != "").select("row", "source", key=pl.col("cited_keys").str.split(" "))
-    known = papers.select("key", "id").unique("key", keep="first")
+    known = papers.lazy().select("key", "id").unique("key", keep="first")
     by_key = by_key.explode("key").join(known, on="key", how="left", maintain_order="left")
     citations = [
         by_doi.with_columns(_normal_doi(pl.col("id"))),
         by_key.select("row", "source", id=pl.coalesce("id", "key")),
     ]
-    return pl.concat(citations).filter(_is_id("id") & (pl.col("id") != pl.col("source")))
+    return pl.concat(citations).filter(_is_id("id") & (pl.col("id") != pl.col("source"))).collect()

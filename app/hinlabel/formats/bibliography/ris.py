@@ -2,7 +2,7 @@
 
 import re
 
-from rispy import RisParser  # type: ignore[import-untyped]
+from rispy import RisParser
 
 from hinlabel.formats.bibliography.records import SEPARATOR, Record, Records, collect
 from hinlabel.formats.bibliography.tagged import Tags, joined, tagged_records, tagged_text

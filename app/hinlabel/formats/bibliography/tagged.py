@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from string import ascii_uppercase, digits
 
-from rispy import RisParser  # type: ignore[import-untyped]
+from rispy import RisParser
 
 from hinlabel.formats.contents import Skipped
 from hinlabel.formats.upload import Upload

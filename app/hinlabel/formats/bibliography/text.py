@@ -1,7 +1,9 @@
 """Cleans text a column at a time, and cuts it into terms."""
 
 import html
+import re
 from collections.abc import Callable
+from unicodedata import normalize
 
 import polars as pl
 
@@ -19,7 +21,14 @@ _STOP_WORDS = """
     con da del della di dos el em las los na para por sobre um uma una
 """
 _MAX_TERM_LENGTH = 100
-_MARKUP = r"(?i)</?(?:i|b|u|em|strong|su[bp]|inf|scp?|tt|span|italic|bold|(?:mml|jats):\w+)(?:\s[^<>]*)?/?>"
+_ENTITY = re.compile(r"&#?[0-9A-Za-z]{1,32};")
+_MARKUP = re.compile(
+    r"</?(?:i|b|u|em|strong|su[bp]|inf|scp?|tt|span|italic|bold|(?:mml|jats):\w+)(?:\s[^<>]*)?/?>"
+    r"|[\x00\xad\u200b\ufeff]",
+    re.IGNORECASE,
+)
+# Python counts the separator of authors as a space.
+_SPACES = re.compile(r"[^\S\x1f]+")
 
 
 def convert_where(texts: pl.Series, pattern: str, convert: Callable[[str], str]) -> pl.Series:
@@ -30,8 +39,12 @@ def convert_where(texts: pl.Series, pattern: str, convert: Callable[[str], str])
 
 def plain(texts: pl.Series) -> pl.Series:
     """Without HTML's entities and inline tags, in composed Unicode, with single spaces."""
-    texts = convert_where(texts, r"&#?\w+;", html.unescape).str.replace_all(_MARKUP + r"|[\x00\xad\u200b\ufeff]", "")
-    return texts.str.normalize("NFC").str.replace_all(r"\s{2,}|[\s&&[^ ]]", " ").str.strip_chars()
+    return convert_where(texts, r"&#?[0-9A-Za-z]+;|[<\x00\xad\u200b\ufeff\p{M}]|[\s&&[^ ]]|  |^ | $", _plain)
+
+
+def _plain(text: str) -> str:
+    text = _MARKUP.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
+    return _SPACES.sub(" ", normalize("NFC", text)).strip(" ")
 
 
 def words(text: pl.Expr) -> pl.Expr:

@@ -1,6 +1,6 @@
 """Web of Science's tagged plain text."""
 
-from rispy import WokParser  # type: ignore[import-untyped]
+from rispy import WokParser
 
 from hinlabel.formats.bibliography.records import SEPARATOR, Record, Records, collect
 from hinlabel.formats.bibliography.tagged import Tags, joined, tagged_records, tagged_text
