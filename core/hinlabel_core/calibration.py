@@ -10,8 +10,8 @@ from hinlabel_core.arrays import Floats, Integers
 from hinlabel_core.errors import InputError
 
 _EVIDENCE_RANGE = (0.05, 5.0)
-_UNTESTED_DOUBT = 0.3
-_PRIOR_MEANS = np.array([math.log(0.8), 0.25])
+_UNTESTED_SLOPE, _UNTESTED_DOUBT = 0.8, 0.3
+_PRIOR_MEANS = np.array([0.0, 0.25])  # of the logarithm of the slope, and of the power
 _PRIOR_DEVIATIONS = np.array([0.5, 0.25])
 
 
@@ -33,7 +33,7 @@ class Calibration:
     @classmethod
     def cautious(cls) -> "Calibration":
         """What is assumed where no label can be held out."""
-        return cls(math.exp(_PRIOR_MEANS[0]), float(_PRIOR_MEANS[1]), _UNTESTED_DOUBT)
+        return cls(_UNTESTED_SLOPE, float(_PRIOR_MEANS[1]), _UNTESTED_DOUBT)
 
     @classmethod
     def fitted(cls, log_odds: Floats, evidence: Floats, classes: Integers, weights: Floats) -> "Calibration":

@@ -55,3 +55,13 @@ def fit(model: Model, classes: Integers, weights: Floats, *, means: Floats, devi
         step = covariance @ (gradients.sum(axis=0) - (parameters - means) / deviations**2)
         parameters = parameters + step / max(1, np.abs(step / deviations).max() / _LONGEST_STEP)
     return Fit(parameters, float(doubt), -gradients @ covariance)
+
+
+def fit_linear(start: Floats, effects: Floats, classes: Integers, weights: Floats, *, deviations: Floats) -> Fit:
+    """Fit the log-odds ``exp(θ_0) (start + effects @ θ_1..)``, where every parameter's prior mean is 0."""
+
+    def model(parameters: Floats) -> tuple[Floats, Floats]:
+        slope, log_odds = np.exp(parameters[0]), start + effects @ parameters[1:]
+        return slope * log_odds, slope * np.concatenate((log_odds[..., None], effects), axis=2)
+
+    return fit(model, classes, weights, means=np.zeros(len(deviations)), deviations=deviations)

@@ -11,7 +11,7 @@ from hinlabel_core.calibration import Calibration
 from hinlabel_core.classification import Classification, Status, TypeResult
 from hinlabel_core.decision import Decision, Rule, decide
 from hinlabel_core.evaluation import Accuracy
-from hinlabel_core.methods.auto.model import Model
+from hinlabel_core.methods.auto.model import train
 from hinlabel_core.methods.auto.scores import log_odds
 from hinlabel_core.methods.auto.settings import Settings
 from hinlabel_core.methods.auto.tuning import tune
@@ -32,7 +32,7 @@ class AutoClassification(Classification):
     accuracy: Accuracy
     """The estimate for the unlabelled objects of the types that have labels; an object with no class is wrong."""
     steps: tuple[str, ...]
-    """Those of ``relation_screening``, ``weight_learning``, ``self_training`` and ``calibration`` that ran."""
+    """Among ``relation_screening``, ``weight_learning``, ``self_training``, ``class_mixing`` and ``calibration``."""
 
 
 def auto(
@@ -70,16 +70,20 @@ def auto(
     learned = settings or tune(_without_zeros(network, given), known, given, stage(progress, 0, 0.7))
     weights = Weighting({**learned.relation_weights, **given.relations}, {**learned.label_weights, **given.labels})
     weights = weights.completed(network)
+    learned = replace(learned, relation_weights=weights.relations, label_weights=weights.labels)
     network = _without_zeros(network, weights)
-    model = Model.trained(network, known, weights, learned.n_rounds, stage(progress, 0.7, 0.8))
-    rule = Rule("argmax" if rule.decision == "auto" else rule.decision, rule.priors[classes])
-    plain = decide(network, known, model.solve(solver, tolerance, stage(progress, 0.8, 0.95)), rule)
+    model, estimate = train(
+        network, known, learned, solver=solver, tolerance=tolerance, progress=stage(progress, 0.7, 0.95)
+    )
+    plain = decide(
+        network, known, estimate, Rule("argmax" if rule.decision == "auto" else rule.decision, rule.priors[classes])
+    )
 
     parts = zip(plain.types.items(), model.contrasts, strict=True)
     types = {name: _calibrated(part, contrast, learned.calibration) for (name, part), contrast in parts}
     return AutoClassification(
         **vars(plain) | {"types": {name: _with_all_classes(part, classes) for name, part in types.items()}},
-        settings=replace(learned, relation_weights=weights.relations, label_weights=weights.labels),
+        settings=learned,
         accuracy=_accuracy(types, known, learned.accuracy),
         steps=_steps(learned, is_tuned=settings is None),
     )
@@ -144,6 +148,7 @@ def _steps(settings: Settings, *, is_tuned: bool) -> tuple[str, ...]:
         "relation_screening": is_tuned and bool(settings.relation_worths),
         "weight_learning": has_hidden_labels,
         "self_training": settings.n_rounds > 0,
+        "class_mixing": settings.mixes_classes,
         "calibration": has_hidden_labels,
     }
     return tuple(step for step, did_run in ran.items() if did_run)

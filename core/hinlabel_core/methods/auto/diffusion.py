@@ -10,17 +10,15 @@ from hinlabel_core.methods.auto.weights import Weighting
 from hinlabel_core.network import Network
 from hinlabel_core.propagation import propagation_system
 from hinlabel_core.solvers.chebyshev import Chebyshev
-from hinlabel_core.solvers.sweep import Block
 from hinlabel_core.solvers.system import FixedPoint
 
-_ROUGH_REDUCTION = 0.1  # tighter solves gave no better labels
 _MAX_RATIO = 300  # of the sum of all λ to an α; a solve costs its square root
 _MAX_LINKS_IN_DOUBLE_PRECISION = 20_000
 
 
 @dataclass(frozen=True, eq=False)
 class Diffusion:
-    """Spreads sources b to about ``(I - M)^-1 b``. Each array has one value for each object."""
+    """Its solver spreads sources b to about ``(I - M)^-1 b``. Each array has one value for each object."""
 
     network: Network
     weights: Weighting
@@ -45,9 +43,6 @@ class Diffusion:
         matrix = system.coupling
         voices, echoes = _voices_and_echoes(matrix.indptr, matrix.indices, matrix.data, system.diagonal)
         return cls(network, Weighting(weights.relations, alphas), system, solver, label_shares, voices, echoes)
-
-    def spread(self, sources: Block) -> Block:
-        return self.solver.in_own_precision(sources, _ROUGH_REDUCTION)[0]
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Hides folds of the known labels, and reads what self-training makes of the hidden objects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from hinlabel_core import logit
 from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.folds import Hashes, assign_folds
-from hinlabel_core.methods.auto.scores import Scores, log_odds
+from hinlabel_core.methods.auto.diffusion import Diffusion
+from hinlabel_core.methods.auto.scores import Scores, Sources, log_odds
+from hinlabel_core.methods.auto.self_training import self_train
 from hinlabel_core.network import NO_LABEL, Network
 from hinlabel_core.solvers.sweep import BLOCK_WIDTHS
 
@@ -61,6 +63,12 @@ class Holdout:
         objects = np.concatenate([np.zeros(0, dtype=np.intp), *(batch.objects for batch in batches)])
         types = np.searchsorted([rows.stop for rows in network.rows.values()], objects, side="right")
         return cls(batches, known[objects], types, n_classes)
+
+    def rounds(self, diffusion: Diffusion, n_rounds: int) -> Iterator[tuple[Reading, list[Sources]]]:
+        """Self-train every fold, and yield each round's reading with the sources of each batch."""
+        runs = [self_train(diffusion, batch.visible, self.n_classes, n_rounds) for batch in self.batches]
+        for all_scores in zip(*runs, strict=True):
+            yield self.read(all_scores), [scores.sources for scores in all_scores]
 
     def read(self, all_scores: Sequence[Scores]) -> Reading:
         """Gather the hidden objects' rows from the scores of each batch."""

@@ -6,8 +6,13 @@ import numpy as np
 
 from hinlabel_core.arrays import Floats, Integers
 from hinlabel_core.estimate import Estimate
+from hinlabel_core.folds import fingerprints
 from hinlabel_core.methods.auto.diffusion import Diffusion
-from hinlabel_core.methods.auto.self_training import self_train
+from hinlabel_core.methods.auto.holdout import Holdout
+from hinlabel_core.methods.auto.mixing import Mixing
+from hinlabel_core.methods.auto.scores import Scores
+from hinlabel_core.methods.auto.self_training import guessed_sources, known_sources
+from hinlabel_core.methods.auto.settings import Settings
 from hinlabel_core.methods.auto.weights import Weighting
 from hinlabel_core.methods.gnetmine import approximator
 from hinlabel_core.network import NO_LABEL, Network
@@ -16,61 +21,80 @@ from hinlabel_core.progress import Progress, stage
 from hinlabel_core.propagation import propagation_system
 from hinlabel_core.solvers.refinement import solve
 from hinlabel_core.solvers.settling import estimate
-from hinlabel_core.solvers.system import FixedPoint
 
 _SMALLEST_ERROR = 1e-9  # the sources and factors carry the rounding of every round before
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """``scores = factors[type] x ((I - M)^-1 sources - echoes x sources)``, where M is the system's coupling."""
+    """``scores = (((I - M)^-1 sources - echoes x sources) x factors[type]) @ mixings[type]``, with GNetMine's M."""
 
     network: Network
-    system: FixedPoint
     sources: Floats
     """Objects x classes, with at most one class in a row."""
     echoes: Floats
     """By object; 0 for a known one, which keeps its own source."""
     factors: Floats
     """Types x classes."""
+    mixings: dict[str, Floats]
+    """Classes x classes, for the types that have one."""
     contrasts: Floats
     """By type, the scale of its log-odds."""
 
-    @classmethod
-    def trained(
-        cls, network: Network, known: Integers, weights: Weighting, n_rounds: int, progress: Progress
-    ) -> "Model":
-        """Self-train on all the known labels. Every class up to the highest must have one."""
-        n_classes, diffusion = int(known.max()) + 1, Diffusion.of(network, weights)
-        for index, scores in enumerate(self_train(diffusion, known[:, None], n_classes, n_rounds)):  # noqa: B007
-            progress(index / (n_rounds + 1))
-        is_exact = diffusion.weights == weights
-        return cls(
-            network=network,
-            system=diffusion.system if is_exact else propagation_system(network, weights.relations, weights.labels),
-            sources=scores.sources.values[:, :n_classes].astype(np.float64),
-            echoes=np.where(known == NO_LABEL, diffusion.echoes, 0),
-            factors=scores.factors[:, 0],
-            contrasts=scores.contrasts[:, 0],
-        )
-
-    def solve(self, solver: Solver, tolerance: float, progress: Progress) -> Estimate:
-        """The echoes are moved to the right side, so that the solver's error bounds hold for what is left."""
-        b = self.system.residuals(self.echoes[:, None] * self.sources, self.sources)
-        approximate = approximator(self.system, solver, stage(progress, 0, 0.5))
-        solution = solve(self.system, b, approximate, tolerance=tolerance, progress=stage(progress, 0, 0.5))
-        return self._scaled(estimate(solution, approximate, stage(progress, 0.5, 1)))
-
-    def _scaled(self, plain: Estimate) -> Estimate:
+    def scaled(self, plain: Estimate) -> Estimate:
+        """Apply the factors and mixings to a solution, and to each sharper one."""
         scores = np.empty_like(plain.scores)
-        for rows, factors in zip(self.network.rows.values(), self.factors, strict=True):
+        for (name, rows), factors in zip(self.network.rows.items(), self.factors, strict=True):
             np.multiply(plain.scores[rows], factors, out=scores[rows])
-        growth, sharpen = float((self.factors.max(axis=1) / self.factors.min(axis=1)).max()), plain.sharpen
-        error = max(growth * plain.error, _SMALLEST_ERROR)
+            if name in self.mixings:
+                scores[rows] = scores[rows] @ self.mixings[name]
+        growth = float((self.factors.max(axis=1) / self.factors.min(axis=1)).max())
+        growth *= self.factors.shape[1] if self.mixings else 1
+        error, sharpen = max(growth * plain.error, _SMALLEST_ERROR), plain.sharpen
         if sharpen is None or error == _SMALLEST_ERROR:
             return replace(plain, scores=scores, error=error, sharpen=None)
 
         def sharpen_scaled(goal: float) -> Estimate:
-            return self._scaled(sharpen(max(goal, _SMALLEST_ERROR / 2) / growth))
+            return self.scaled(sharpen(max(goal, _SMALLEST_ERROR / 2) / growth))
 
         return replace(plain, scores=scores, error=error, sharpen=sharpen_scaled)
+
+
+def train(
+    network: Network, known: Integers, settings: Settings, *, solver: Solver, tolerance: float, progress: Progress
+) -> tuple[Model, Estimate]:
+    """Self-train on all the known labels, and solve the last round exactly.
+
+    Every class up to the highest needs a label, and every relation and type a positive weight.
+    """
+    n_classes, weights = int(known.max()) + 1, Weighting(settings.relation_weights, settings.label_weights)
+    diffusion = Diffusion.of(network, weights)
+    sources = known_sources(diffusion, known[:, None], n_classes)
+    for index in range(settings.n_rounds):
+        progress(0.3 * index / settings.n_rounds)
+        sources = guessed_sources(diffusion, Scores.of(diffusion, sources))
+    values, echoes = sources.values[:, :n_classes].astype(np.float64), np.where(known == NO_LABEL, diffusion.echoes, 0)
+
+    is_exact = diffusion.weights == weights
+    system = diffusion.system if is_exact else propagation_system(network, weights.relations, weights.labels)
+    solving = stage(progress, 0.3, 0.7)
+    approximate = diffusion.solver if is_exact and solver == "iterative" else approximator(system, solver, solving)
+    # With the echoes moved to the right side, the solver's error bounds hold for what is left.
+    b = system.residuals(echoes[:, None] * values, values)
+    solution = solve(system, b, approximate, tolerance=tolerance, progress=solving)
+
+    scores = Scores.measured(network, replace(sources, values=values), solution.x.copy(), np.zeros(len(known)))
+    mixing = _mixing(diffusion, known, settings.n_rounds) if settings.mixes_classes else None
+    mixings = {name: mixing.matrix for name, part in network.split(known).items() if mixing and (part >= 0).any()}
+    shrinkage = [mixing.shrinkage if mixing and name in mixings else 1 for name in network.sizes]
+    model = Model(network, values, echoes, scores.factors[:, 0], mixings, scores.contrasts[:, 0] * shrinkage)
+    return model, model.scaled(estimate(solution, approximate, stage(progress, 0.7, 1)))
+
+
+def _mixing(diffusion: Diffusion, known: Integers, n_rounds: int) -> Mixing | None:
+    """It belongs to these very classes, so it is fitted afresh and never stored in the settings."""
+    holdout = Holdout.of(diffusion.network, known, fingerprints(diffusion.network, known != NO_LABEL))
+    if not Mixing.can_fit(holdout):
+        return None
+    readings = [reading for reading, _ in holdout.rounds(diffusion, n_rounds)]
+    return Mixing.fitted(holdout, readings[-1])

@@ -16,11 +16,14 @@ from hinlabel_core.compiling import kernel
 from hinlabel_core.methods.auto.diffusion import Diffusion
 from hinlabel_core.network import NO_LABEL, Network
 from hinlabel_core.solvers.sweep import Block
-from hinlabel_core.threads import over_rows
+from hinlabel_core.threads import run_all
 
 NO_MASS = 1e-30
 
+_ROWS_PER_TASK = 8_192
 _SHARPNESS = 0.85
+# Tighter solves gave no better labels. Guesses are spread out already, and so need less than a few known labels do.
+_REDUCTION, _REDUCTION_WITH_GUESSES = 0.02, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +53,15 @@ class Scores:
     @classmethod
     def of(cls, diffusion: Diffusion, sources: Sources) -> "Scores":
         """One rough solve, and two passes over its result."""
-        network, visible, n_classes = diffusion.network, sources.visible, sources.shares.shape[2]
-        values = diffusion.spread(sources.values)
-        by_object = [visible, values, sources.values, diffusion.echoes]
+        reduction = _REDUCTION_WITH_GUESSES if sources.has_guesses else _REDUCTION
+        values, _ = diffusion.solver.in_own_precision(sources.values, reduction)
+        return cls.measured(diffusion.network, sources, values, diffusion.echoes)
+
+    @classmethod
+    def measured(cls, network: Network, sources: Sources, values: Block, echoes: Floats) -> "Scores":
+        """Take over the spread sources, which are changed in place."""
+        visible, n_classes = sources.visible, sources.shares.shape[2]
+        by_object = [visible, values, sources.values, echoes]
         masses = sum_by_type(network, _remove_echoes, [[n_classes] * len(network.sizes)], by_object)
         balance = _balance(masses[..., :n_classes], masses[..., n_classes:])
         moments = sum_by_type(network, _moments_of_shares, [balance], [visible, values])
@@ -85,13 +94,20 @@ def sum_by_type(
     network: Network, work: Callable[..., Floats], by_type: Sequence[Any], by_object: Sequence[NDArray[Any]]
 ) -> Floats:
     """Call a kernel on each type's values and its objects' rows, on all cores, and sum what it returns by type."""
+    tasks = [
+        (index, slice(start, min(start + _ROWS_PER_TASK, rows.stop)))
+        for index, rows in enumerate(network.rows.values())
+        for start in range(rows.start, max(rows.stop, rows.start + 1), _ROWS_PER_TASK)
+    ]
 
-    def over_type(index: int, rows: slice) -> Floats:
-        own, parts = [values[index] for values in by_type], [array[rows] for array in by_object]
-        sums: Floats = np.sum(over_rows(lambda run: work(*own, *(part[run] for part in parts)), len(parts[0])), axis=0)
-        return sums
+    def run(task: tuple[int, slice]) -> Floats:
+        return work(*(values[task[0]] for values in by_type), *(array[task[1]] for array in by_object))
 
-    return np.array([over_type(index, rows) for index, rows in enumerate(network.rows.values())])
+    parts = run_all(run, tasks) if network.n_objects > _ROWS_PER_TASK else [run(task) for task in tasks]
+    sums = np.zeros((len(network.sizes), *parts[0].shape))
+    for (index, _), part in zip(tasks, parts, strict=True):
+        sums[index] += part
+    return sums
 
 
 def _balance(masses: Floats, n_objects: Floats) -> Floats:

@@ -19,19 +19,21 @@ _EVIDENCE_FOR_SHARES = 0.25  # below this, a class gains less from being common,
 
 
 def self_train(diffusion: Diffusion, visible: Integers, n_classes: int, n_rounds: int) -> Iterator[Scores]:
-    """Yield the scores from the known labels alone, and after each round. Each costs one rough solve.
+    """Yield the scores from the known labels alone, and after each round. Each costs one rough solve."""
+    yield (scores := Scores.of(diffusion, known_sources(diffusion, visible, n_classes)))
+    for _ in range(n_rounds):
+        yield (scores := Scores.of(diffusion, guessed_sources(diffusion, scores)))
 
-    Every class has the same total source, however many labels or objects it has.
-    """
+
+def known_sources(diffusion: Diffusion, visible: Integers, n_classes: int) -> Sources:
+    """The known labels, with the same total for each class however many labels it has."""
     values = _blank(diffusion, visible, n_classes)
     _add_labels(values, diffusion, visible, n_classes, total=1)
     shares = np.full((len(diffusion.network.sizes), visible.shape[1], n_classes), 1 / n_classes)
-    yield (scores := Scores.of(diffusion, Sources(visible, values, shares, has_guesses=False)))
-    for _ in range(n_rounds):
-        yield (scores := Scores.of(diffusion, _guessed_sources(diffusion, scores)))
+    return Sources(visible, values, shares, has_guesses=False)
 
 
-def _guessed_sources(diffusion: Diffusion, scores: Scores) -> Sources:
+def guessed_sources(diffusion: Diffusion, scores: Scores) -> Sources:
     """Make each object a source of its likeliest class, as strong as that class's lead in probability.
 
     A tied object has no lead, and so says nothing. The probabilities' sums are the classes' new shares.
@@ -94,18 +96,20 @@ def _guess(
                     continue
                 evidence = min(total / n_classes, _MAX_EVIDENCE) if weighs_evidence else 1.0
                 slope, trust = slopes[fold] * evidence / total, min(evidence / _EVIDENCE_FOR_SHARES, 1.0)
-                top = second = -np.inf
+                top = -np.inf
                 for label in range(n_classes):
                     odds[label] = slope * odds[label] + trust * log_shares[fold, label]
                     best = np.int64(label) if odds[label] > top else best
-                    top, second = max(top, odds[label]), max(second, min(top, odds[label]))
+                    top = max(top, odds[label])
                 total = 0.0
                 for label in range(n_classes):
-                    odds[label] = math.exp(odds[label] - top)
+                    odds[label] = 1.0 if label == best else math.exp(odds[label] - top)
                     total += odds[label]
+                chance, runner_up = 1 / total, 0.0
                 for label in range(n_classes):
-                    sums[0, fold, label] += odds[label] / total
-                lead = (1 - math.exp(second - top)) / total
+                    sums[0, fold, label] += odds[label] * chance
+                    runner_up = max(runner_up, 0.0 if label == best else odds[label])
+                lead = (1 - runner_up) * chance
             sources[row, fold * n_classes + best] = lead * voices[row]
             sums[1, fold, best] += lead * voices[row]
     return sums

@@ -23,6 +23,8 @@ class Settings:
     n_rounds: int
     """Of self-training; with 0, only the known labels are spread."""
     calibration: Calibration
+    mixes_classes: bool = False
+    """Whether a linear model, fitted on hidden labels, lets each class's score count for or against the others."""
     relation_worths: Mapping[str, float] = field(default_factory=dict)
     """How alike the classes at the two ends of a relation's links are, from 0 for noise to 1 for always the same.
 
