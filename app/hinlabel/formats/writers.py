@@ -121,7 +121,7 @@ def _within_sheet(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 def _write_workbook(spooled: list[Path], path: Path) -> None:
     import xlsxwriter
 
-    options = {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": False, "use_zip64": True}
+    options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True}
     with xlsxwriter.Workbook(path, options) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)

@@ -33,6 +33,10 @@ class Fields:
     def has_attributes(self) -> bool:
         return "attributes" in self.optional
 
+    @property
+    def own_names(self) -> set[str]:
+        return {plain_name(name) for spelling in self.spellings for name in spelling}
+
     def is_vector_column(self, name: str) -> bool:
         if self.vector_columns is None:
             return re.fullmatch(r"vector\.\d+", name) is not None
@@ -83,6 +87,9 @@ class Header:
 
     def places(self) -> dict[str, int]:
         """Each field's column: by name, or else by its place among the first two."""
+        for name in self._names:
+            if name.startswith("^") and name.endswith("$"):  # Polars would take it for a pattern.
+                raise InvalidDataError(f"A column cannot be named {shown(name)}, from ^ to $. Rename it.")
         found = dict(zip(self._fields.required, self.spelled_out() or self._by_place(), strict=True))
         for field in self._fields.optional:
             places = [place for name in _OPTIONAL_NAMES.get(field, (field,)) for place in self._find(name, own=False)]

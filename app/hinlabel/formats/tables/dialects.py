@@ -61,6 +61,8 @@ class Dialect:
 
 
 def read_top(lines: Sequence[str], media_type: str, fields: Fields) -> tuple[Dialect, list[Row]]:
+    if lines[0].startswith("```"):
+        raise InvalidDataError("The file starts with ```, a Markdown code fence. Remove it, and the one at the end.")
     has_comments = media_type == media.TEXT
     hint = _EXCEL_HINT.fullmatch(lines[0])
     if hint and hint[1].isascii() and hint[1] not in '"\0':

@@ -8,12 +8,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import pairwise, zip_longest
 
 from hinlabel.errors import InvalidDataError
 from hinlabel.formats.tables.columns import Fields, Header, listed, plain_name
 
 MAX_TITLE_ROWS = 30
 _MIN_CONTRASTING_ROWS = 3
+_N_COMPARED_CELLS = 50
 _HEADER_WORDS = re.compile(
     "(id|key|name|title|code|number|no|index|doi|node|vertex|object|entity|item|col|column|field|var|source|target|"
     "src|dst|dest|destination|origin|from|to|start|end|head|tail|left|right|parent|child|citing|cited|sender|"
@@ -45,6 +47,8 @@ class Row:
 
 class _Sign(Enum):
     DATA = auto()
+    ALIKE = auto()
+    """Written like the cells below, as ``KDD`` above ``SIGIR``; but so is a column name in capitals."""
     NAME = auto()
     """Words that name columns."""
     CONTRAST = auto()
@@ -54,12 +58,23 @@ class _Sign(Enum):
 
 def naming_row(rows: Sequence[Row], fields: Fields) -> Row | None:
     """The first row that has every required field by name."""
-    for row in rows[:MAX_TITLE_ROWS]:
-        places = Header(row.cells, fields).spelled_out()
-        # A comment may mention the types in passing.
-        if places and (not row.is_comment or max(places) < len(places) >= row.n_filled - 1):
-            return row
+    top = rows[:MAX_TITLE_ROWS]
+    for row, below in zip_longest(top, top[1:]):
+        if _names_fields(row, fields, is_first=row is top[0]):
+            # The title "Papers" names the one field that a table of papers needs.
+            is_title = row.n_filled == 1 and below and below.n_filled > 1 and _names_fields(below, fields)
+            return below if is_title else row
     return None
+
+
+def _names_fields(row: Row, fields: Fields, *, is_first: bool = False) -> bool:
+    places = Header(row.cells, fields).spelled_out()
+    if places is None:
+        return False
+    if row.is_comment:  # It may mention the types in passing.
+        return all(place in places or plain_name(cell) in ("", "weight") for place, cell in enumerate(row.cells))
+    # One word among others is as likely a value, as in the row "p1,paper".
+    return is_first or len(places) > 1 or not any(row.cells[: places[0]]) or plain_name(row.cells[places[0]]) == "id"
 
 
 def find_header(rows: Sequence[Row], fields: Fields, *, stated: bool | None, is_edge_list: bool) -> Row | None:
@@ -70,14 +85,14 @@ def find_header(rows: Sequence[Row], fields: Fields, *, stated: bool | None, is_
     header = naming_row(rows, fields)
     if header is not None:
         if stated is None:
-            _refuse_data_above(header, [row for row in plain if row.line < header.line])
+            _refuse_data_above(header, plain)
         return header
     below_title = _without_title(plain)
     if not below_title or stated:
         return next(iter(below_title), None)
     first, *others = below_title
-    verdict = _is_header(first, others, fields)
-    if verdict is None and not (is_edge_list and _has_no_signs(first, others, fields)):
+    verdict = _is_header(first, others, fields, is_edge_list=is_edge_list)
+    if verdict is None:
         raise UnclearHeaderError(
             f"Line {first.line} ({listed(first.cells)}) could be a header or data. Pass `header=true` or "
             f"`header=false`, or start the file with the header {','.join(fields.required)}."
@@ -100,11 +115,13 @@ def _without_title(rows: list[Row]) -> list[Row]:
     return rows[next((i for i, row in enumerate(rows[:MAX_TITLE_ROWS]) if row.n_filled > 1), 0) :]
 
 
-def _refuse_data_above(header: Row, above: Sequence[Row]) -> None:
+def _refuse_data_above(header: Row, rows: Sequence[Row]) -> None:
     """Whatever an empty line sets apart is a title, and so is a lone cell above a wider header."""
+    below = [row.line for row in rows if row.line > header.line]
+    is_double_spaced = len(below) > 1 and all(upper + 1 < lower for upper, lower in pairwise(below))
     line = header.line
-    for row in reversed(above):
-        if row.last_line + 1 < line:
+    for row in reversed([row for row in rows if row.line < header.line]):
+        if row.last_line + 1 < line and not is_double_spaced:
             return
         if row.n_filled >= min(header.n_filled, 2):
             raise UnclearHeaderError(
@@ -114,22 +131,22 @@ def _refuse_data_above(header: Row, above: Sequence[Row]) -> None:
         line = row.line
 
 
-def _is_header(first: Row, others: Sequence[Row], fields: Fields) -> bool | None:
+def _is_header(first: Row, others: Sequence[Row], fields: Fields, *, is_edge_list: bool) -> bool | None:
     """None if the signs are missing or at odds."""
     signs = _signs(first, others, fields)
     if list(first.cells[:2]) == ["0", "1"] and others and not any(_NUMBER.fullmatch(row.cells[0]) for row in others):
         return None  # pandas numbers the columns that have no name.
     if _Sign.DATA in signs:
         return None if signs[0] is _Sign.NAME else False
-    own_names = {plain_name(name) for spelling in fields.spellings for name in spelling}
     names = [plain_name(cell) for cell in first.cells]
-    if names[0] in own_names or "weight" in names[2:] or (_Sign.NONE not in signs and signs != [_Sign.CONTRAST]):
+    if names[0] in fields.own_names or {"weight", *fields.own_names}.intersection(names[2:]):
         return True
-    return False if not others and _Sign.NAME not in signs else None
-
-
-def _has_no_signs(first: Row, others: Sequence[Row], fields: Fields) -> bool:
-    return set(_signs(first, others, fields)) == {_Sign.NONE}
+    if _Sign.ALIKE in signs:
+        return None if _Sign.CONTRAST in signs or signs[0] is _Sign.NAME else False
+    if set(signs) == {_Sign.NONE}:
+        # A lone row is sent for its data, and edge lists have no header by custom.
+        return False if not others or (is_edge_list and not _has_digit(names[0])) else None
+    return True if _Sign.NONE not in signs and signs != [_Sign.CONTRAST] else None
 
 
 def _signs(first: Row, others: Sequence[Row], fields: Fields) -> list[_Sign]:
@@ -142,26 +159,27 @@ def _signs(first: Row, others: Sequence[Row], fields: Fields) -> list[_Sign]:
 def _sign(cell: str, below: Sequence[str], seen: set[str], fields: Fields) -> _Sign:
     if _NUMBER.fullmatch(cell) or _without_digits(cell) in seen:
         return _Sign.DATA
-    is_alike = _pattern(cell) in map(_pattern, below)
+    pattern, *patterns = map(_pattern, [cell, *below[:_N_COMPARED_CELLS]])
+    is_alike = 2 * patterns.count(pattern) > len(patterns)
+    is_name = _is_name(cell, fields)
     if _has_digit(cell):
-        if not (below and (_is_name(cell, fields) or re.fullmatch(r"[VX]\d", cell))):
+        if not below or re.search("[/:@]", cell) or (is_alike and not is_name):
             return _Sign.DATA
-        return _Sign.NONE if is_alike else _Sign.NAME
-    if _is_name(cell, fields):
+        return _Sign.NAME if (is_name or re.fullmatch(r"[VX]\d", cell)) and not is_alike else _Sign.NONE
+    if is_name:
         return _Sign.NAME
     # Column names look like one word, or end in one such as "name"; "Ang Li" above "Bo Xu" does neither.
-    if is_alike and _pattern(cell) not in ("aa", "Aaa") and not _is_name(re.split(r"[ _]", cell)[-1], fields):
-        return _Sign.DATA
+    if is_alike and pattern not in ("a", "Aa") and not _is_name(re.split(r"[ _]", cell)[-1], fields):
+        return _Sign.ALIKE
     return _Sign.CONTRAST if len(below) >= _MIN_CONTRASTING_ROWS and all(map(_has_digit, below)) else _Sign.NONE
 
 
 def _is_name(cell: str, fields: Fields) -> bool:
-    own_names = {plain_name(name) for spelling in fields.spellings for name in spelling}
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold())
     if len(words) > 1 and words[-1] in ("a", "b"):
         words.pop()
-    known = [word in own_names or _HEADER_WORDS.fullmatch(word) for word in words]
-    return bool(words) and (all(known) or plain_name(cell) in own_names or words[-1] == "id")
+    known = [word in fields.own_names or _HEADER_WORDS.fullmatch(word) for word in words]
+    return bool(words) and (all(known) or plain_name(cell) in fields.own_names or words[-1] == "id")
 
 
 def _has_digit(cell: str) -> bool:
@@ -173,6 +191,8 @@ def _without_digits(cell: str) -> str:
 
 
 def _pattern(cell: str) -> str:
-    """``Ang Li`` is ``Aaa Aa``, ``KDD`` is ``AA`` and ``p17`` is ``a0``."""
+    """``Ang Li`` is ``Aa Aa``, ``KDD`` is ``AA``, ``p17`` is ``a0``, and a lone letter is ``x``."""
+    if len(cell) == 1 and cell.isalpha():
+        return "x"
     letters = "".join("A" if char.isupper() else "a" if char.isalpha() else char for char in cell[:40])
-    return re.sub(r"(a|A)\1+", r"\1\1", _without_digits(letters))
+    return re.sub("AA+", "AA", re.sub("a+", "a", _without_digits(letters)))

@@ -44,9 +44,10 @@ class NumberReader:
         numbers = column.cast(pl.Float64, strict=False)
         if self._mark != "," and numbers.null_count() == column.null_count():
             return numbers
-        if self._mark is None:
-            doubtful = column.str.contains(_EITHER_WAY) & numbers.is_null()
-            batch.refuse(doubtful, column, "may have a decimal or a thousands comma. Write it as 1.234 or as 1234.")
+        if self._mark != ".":
+            # Among decimal commas, 1.234 may be the one number that a spreadsheet or a program wrote.
+            doubtful = column.str.contains(_EITHER_WAY) & column.str.contains("." if self._mark else ",", literal=True)
+            batch.refuse(doubtful, column, "has a decimal or a thousands mark. Leave out the latter, or add a last 0.")
         mark = self._mark or "."
         bare = column.str.replace_all(rf"[^\d{mark}eE+-]", "").str.replace(",", ".", literal=True)
         numbers = bare.cast(pl.Float64, strict=False)

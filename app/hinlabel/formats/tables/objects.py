@@ -1,5 +1,6 @@
 """The vectors and attributes of objects."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -21,7 +22,13 @@ def split_other_columns(batch: Batch, fields: Fields) -> tuple[list[pl.Series], 
         raise InvalidDataError(
             f"No column matches vector_columns={fields.vector_columns!r}. The file has {listed(batch.cells.columns)}."
         )
+    parts.sort(key=lambda column: _natural_order(column.name))
     return parts, [column for column in others if not fields.is_vector_column(column.name)]
+
+
+def _natural_order(name: str) -> str:
+    """``x2`` before ``x10``, so that files agree on the coordinates whatever the order of their columns."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
 
 def vectors(batch: Batch, parts: Sequence[pl.Series], numbers: NumberReader) -> pl.Series:

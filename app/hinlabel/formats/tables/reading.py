@@ -6,12 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from hinlabel.errors import InvalidDataError, UnsupportedMediaTypeError
+from hinlabel.errors import InvalidDataError, TooLargeError, UnsupportedMediaTypeError
 from hinlabel.formats import media
 from hinlabel.formats.contents import LABEL_SCHEMA, LINK_SCHEMA, OBJECT_SCHEMA
 from hinlabel.formats.tables import objects
 from hinlabel.formats.tables.batch import Batch, ids, keys, place, texts
-from hinlabel.formats.tables.columnar import read_columnar
+from hinlabel.formats.tables.columnar import read_arrow, read_parquet
 from hinlabel.formats.tables.columns import Fields, id_fields, label_fields, link_fields, object_fields, shown
 from hinlabel.formats.tables.delimited import read_delimited
 from hinlabel.formats.tables.headers import UnclearHeaderError
@@ -20,15 +20,19 @@ from hinlabel.formats.tables.records import batch_of_rows, read_json, read_ndjso
 from hinlabel.formats.tables.workbooks import read_workbook
 from hinlabel.formats.upload import Upload
 
+MAX_LINK_ROWS = 1_000_000_000
+MAX_OBJECT_ROWS = 50_000_000
+"""Of objects, labels or ids, which are held in memory whole."""
+
 _READERS: dict[str, Callable[[Upload, Fields], Iterator[Batch]]] = {
     media.JSON: read_json,
     media.CSV: read_delimited,
     media.TSV: read_delimited,
     media.TEXT: read_delimited,
     media.NDJSON: read_ndjson,
-    media.PARQUET: read_columnar,
-    media.ARROW: read_columnar,
-    media.ARROW_STREAM: read_columnar,
+    media.PARQUET: read_parquet,
+    media.ARROW: read_arrow,
+    media.ARROW_STREAM: read_arrow,
     media.XLSX: read_workbook,
 }
 
@@ -51,7 +55,7 @@ def read_labels(upload: Upload, type_name: str) -> pl.DataFrame:
 
 
 def read_objects(upload: Upload, type_name: str, *, vector_columns: str | None = None) -> pl.DataFrame:
-    """A table of `OBJECT_SCHEMA`. Columns that match the glob `vector_columns` make up the vector, in file order."""
+    """A table of `OBJECT_SCHEMA`. Columns that match the glob `vector_columns` make up the vector, in name order."""
     fields = object_fields(type_name, vector_columns=vector_columns)
     return _objects(_batches(upload, fields), fields)
 
@@ -91,7 +95,15 @@ def _batches(upload: Upload, fields: Fields) -> Iterator[Batch]:
     if media_type not in _READERS:
         problem = f"A table cannot be read as {shown(media_type)}" if media_type else "The body has no media type"
         raise UnsupportedMediaTypeError(f"{problem}. Set Content-Type to one of {', '.join(_READERS)}.")
-    return _READERS[media_type](replace(upload, media_type=media_type), fields)
+    batches = _READERS[media_type](replace(upload, media_type=media_type), fields)
+    return _limited(batches, MAX_LINK_ROWS if fields.is_links else MAX_OBJECT_ROWS)
+
+
+def _limited(batches: Iterable[Batch], max_rows: int) -> Iterator[Batch]:
+    for batch in batches:
+        if batch.first_row - 1 + batch.cells.height > max_rows:
+            raise TooLargeError(f"The file has over {max_rows:,} rows. Send it in parts.")
+        yield batch
 
 
 def _links(batch: Batch, numbers: NumberReader) -> pl.DataFrame:

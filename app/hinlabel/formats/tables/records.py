@@ -47,7 +47,7 @@ def _object_text(value: dict[str, Any]) -> str:
 
 
 _TEXT = _Kind((str, int), pl.String(), str, "valid text or an integer")
-_NUMBER = _Kind((int, float), pl.Float64(), float, "a finite number")
+_NUMBER = _Kind((int, float), pl.Float64(), float, "a finite JSON number, without quotes")
 _KINDS = {
     "weight": _NUMBER,
     "vector": _Kind((list,), pl.List(pl.Float64()), _floats, "an array of finite numbers"),

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -15,6 +16,9 @@ from hinlabel.formats.tables.columns import Fields, listed
 from hinlabel.formats.tables.grids import find_layout, tidy
 from hinlabel.formats.tables.headers import Row, naming_row
 from hinlabel.formats.upload import Upload
+
+if TYPE_CHECKING:
+    import fastexcel
 
 MAX_XML_BYTES = 2**30
 MAX_CELLS = 50_000_000
@@ -47,18 +51,27 @@ def _sheets(path: Path) -> dict[str, pl.DataFrame]:
     try:
         _inspect(path)
         workbook = fastexcel.read_excel(path.read_bytes())
-        sheets = [workbook.load_sheet(n, header_row=None, skip_rows=0, dtypes="string") for n in workbook.sheet_names]
-        return {
-            sheet.name: sheet.to_polars().select(tidy(pl.all()))
-            for sheet in sheets
-            if sheet.visible == "visible" and sheet.width and sheet.height
-        }
+        sheets = {name: _cells(workbook, name) for name in workbook.sheet_names}
+        return {name: cells for name, cells in sheets.items() if not cells.is_empty()}
     except (
         *(fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error),
         *(EOFError, NotImplementedError, OSError, RuntimeError, ValueError),
     ) as error:
         reason = str(error).partition("\n")[0][:200]
         raise InvalidDataError(f"The file cannot be read as xlsx ({reason}). Save it again as xlsx or CSV.") from None
+
+
+def _cells(workbook: "fastexcel.ExcelReader", name: str) -> pl.DataFrame:
+    sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    if sheet.visible != "visible" or not sheet.height:
+        return pl.DataFrame()
+    # As text, fastexcel rounds to nine decimals, and a weight of 1e-12 would become no link.
+    numbers = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    texts = sheet.to_polars()
+    return pl.select(
+        pl.when(text.cast(pl.Float64, strict=False) != number).then(number.cast(pl.String)).otherwise(text)
+        for text, number in zip(texts, numbers, strict=True)
+    ).select(tidy(pl.all()))
 
 
 def _inspect(path: Path) -> None:
