@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("diagnostics", sa.JSON),
         sa.Column("warnings", sa.JSON),
         sa.Column("error", sa.JSON),
+        sa.Column("request", sa.JSON, nullable=False),
         sa.Index(None, "status", "id"),
         sa.Index(None, "network_id", "id"),
         sa.Index(None, "network_id", "network_version"),

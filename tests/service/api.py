@@ -55,6 +55,12 @@ class NetworkApi:
     def label(self, type_name, **classes):
         return ok(self.post(f"/labels/{type_name}", [{"id": key, "label": value} for key, value in classes.items()]))
 
+    def fill(self, demo):
+        for relation, links in demo.links.items():
+            ok(self.post(f"/links/{relation}", links.write_csv(), source_type="paper", target_type=relation[6:]))
+        ok(self.post("/labels/author", demo.known_authors.write_csv()))
+        return self
+
     def run(self, **options):
         run = ok(self.post("/runs", options, wait=300))
         assert run["status"] == "succeeded", run

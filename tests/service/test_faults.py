@@ -16,11 +16,7 @@ ENDLESS = {"method": "gnetmine", "label_weights": 2e-9, "tolerance": 1e-12}
 
 
 def filled(http, name=None):
-    network, demo = NetworkApi(http, name), Demo.generate(100_000)
-    for relation, links in demo.links.items():
-        ok(network.post(f"/links/{relation}", links.write_csv(), source_type="paper", target_type=relation[6:]))
-    ok(network.post("/labels/author", demo.known_authors.write_csv()))
-    return network
+    return NetworkApi(http, name).fill(Demo.generate(100_000))
 
 
 def started(network, options):

@@ -127,5 +127,5 @@ def test_the_examples_on_the_openapi_page_work(http):
     ]:
         assert ok(http.post("/v1/networks/library/runs?wait=300", json=options))["status"] == "succeeded"
     for name, schema in ok(http.get("/openapi.json"))["components"]["schemas"].items():
-        if name.endswith("Call"):
+        if name.endswith("Call") and "examples" in schema:
             ok(http.post(f"/v1/{name.removesuffix('Call').lower()}", json=schema["examples"][0]))

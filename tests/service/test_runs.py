@@ -18,11 +18,8 @@ EXAMPLE = {
 @pytest.fixture(scope="module")
 def large(service):
     """A run whose results span many segments."""
-    network, demo = NetworkApi(service.http), Demo.generate(120_000)
-    for relation, links in demo.links.items():
-        ok(network.post(f"/links/{relation}", links.write_csv(), source_type="paper", target_type=relation[6:]))
+    network = NetworkApi(service.http).fill(Demo.generate(120_000))
     ok(network.post("/objects/paper", [{"id": "unlinked"}]))
-    ok(network.post("/labels/author", demo.known_authors.write_csv()))
     network.run(method="gnetmine")
     return network, network.all("/runs/latest/results/paper", limit=10000)
 

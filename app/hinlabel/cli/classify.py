@@ -42,7 +42,7 @@ def classify(
     if as_json:
         files = {name: str(path) for name, path in paths.items()}
         facts = {"diagnostics": result.outcome.diagnostics, "warnings": result.outcome.warnings}
-        report.print_json({"files": files, "imports": imports, "parameters": result.options, **facts})
+        report.print_json({"files": files, "imports": imports, "parameters": result.options.shown(), **facts})
         return
     for path, imported in imports.items():
         report.print_import(path, imported)

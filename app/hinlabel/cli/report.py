@@ -8,8 +8,8 @@ import click
 
 if TYPE_CHECKING:
     from hinlabel.exchange.schemas import Imported
+    from hinlabel.methods.diagnostics import Diagnostics
     from hinlabel.networks.schemas import Counts
-    from hinlabel.runs.schemas import Diagnostics
 
 _MOST_CLASS_ROWS = 30
 _MOST_SKIPPED = 20
@@ -54,8 +54,13 @@ def print_import(title: object, imported: "Imported") -> None:
 
 
 def print_diagnostics(diagnostics: "Diagnostics") -> None:
-    """Print how many objects of each type have each class and each status."""
+    """Print how many objects of each type have each class and status, or each cluster."""
     types = diagnostics.types
+    if diagnostics.eigenvalues is not None:
+        sizes = zip(*(counts.clusters or [] for counts in types.values()), strict=True)
+        print_table(["cluster", *types], ([cluster, *counts] for cluster, counts in enumerate(sizes)))
+        say(f"Eigenvalues from the second: {', '.join(f'{value:.6g}' for value in diagnostics.eigenvalues)}")
+        return
     names = dict.fromkeys(name for counts in types.values() for name in counts.classes)
     rows = [[name, *(counts.classes.get(name, 0) for counts in types.values())] for name in names][:_MOST_CLASS_ROWS]
     for status in ("known", "tied", "unreached"):
@@ -64,3 +69,9 @@ def print_diagnostics(diagnostics: "Diagnostics") -> None:
     print_table(["class", *types], rows)
     if len(names) > _MOST_CLASS_ROWS:
         say(f"... and {len(names) - _MOST_CLASS_ROWS:,} more classes")
+    for title, accuracy in [
+        ("Estimated accuracy on the labelled types", diagnostics.accuracy),
+        ("Cross-validated accuracy", diagnostics.evaluation and diagnostics.evaluation.accuracy),
+    ]:
+        if accuracy:
+            say(f"{title}: {accuracy.value:.1%} (95% interval {accuracy.low:.1%} to {accuracy.high:.1%})")

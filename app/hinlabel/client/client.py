@@ -15,7 +15,7 @@ from hinlabel.client.network import NetworkHandle
 from hinlabel.client.tables import json_body
 from hinlabel.errors import InvalidRequestError
 from hinlabel.networks.schemas import Network
-from hinlabel.onecall.schemas import GnetmineReply
+from hinlabel.onecall.schemas import GnetmineReply, HarmonicReply, SpectralReply
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 
@@ -76,3 +76,11 @@ class Client:
     def gnetmine(self, **request: Any) -> GnetmineReply:
         """Classify a small network in one call. The keywords are the fields of ``POST /v1/gnetmine``."""
         return (self._api / "gnetmine").call("POST", GnetmineReply, body=json_body(request))
+
+    def harmonic(self, **request: Any) -> HarmonicReply:
+        """Classify a small graph or set of points. The keywords are the fields of ``POST /v1/harmonic``."""
+        return (self._api / "harmonic").call("POST", HarmonicReply, body=json_body(request))
+
+    def spectral(self, **request: Any) -> SpectralReply:
+        """Cluster a small graph or set of points. The keywords are the fields of ``POST /v1/spectral``."""
+        return (self._api / "spectral").call("POST", SpectralReply, body=json_body(request))

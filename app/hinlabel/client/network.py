@@ -13,7 +13,7 @@ from hinlabel.client.tables import Rows, file_body, json_body, read_frame, rows_
 from hinlabel.errors import RelationNotFoundError
 from hinlabel.exchange.schemas import Import
 from hinlabel.formats.detection import detect_format
-from hinlabel.networks.schemas import Network, Write
+from hinlabel.networks.schemas import Network, VectorLinks, Write
 from hinlabel.runs.schemas import Run
 
 if TYPE_CHECKING:
@@ -77,6 +77,11 @@ class NetworkHandle:
 
         body = json_body(nx.node_link_data(graph))
         return (self._resource / "imports").call("POST", Import, body=body, query={"format": "node-link", **options})
+
+    def link_vectors(self, relation: str, type_name: str, **options: Any) -> VectorLinks:
+        """Make a relation from the vectors of a type. The options say how to join them: ``k=10``, say."""
+        resource = self._resource / "links" / relation / "from-vectors"
+        return resource.call("POST", VectorLinks, query={"type": type_name}, body=json_body(options))
 
     def import_file(self, path: str | PathLike[str], **options: Any) -> Import:
         """Add a bibliography, a graph or an archive. Its format is worked out unless ``format`` names it."""

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, get_args
 
 from hinlabel.client.connection import Resource
-from hinlabel.client.tables import as_pandas, read_frame
+from hinlabel.client.tables import Rows, as_pandas, read_frame, rows_body
 from hinlabel.errors import InvalidRequestError, NoResultError, NotFoundError
-from hinlabel.results.schemas import Item
-from hinlabel.runs.schemas import ObjectStatus, Run
+from hinlabel.methods.diagnostics import ObjectStatus
+from hinlabel.results.schemas import Item, TruthEvaluation
+from hinlabel.runs.schemas import Run
 from hinlabel.schemas import TableFormat
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Filters(TypedDict, total=False):
     label: str | Sequence[str]
     status: ObjectStatus | Sequence[ObjectStatus]
     min_confidence: float
+    cluster: int | Sequence[int]
     sort: str
 
 
@@ -96,6 +98,11 @@ class RunHandle:
     def save(self, type_name: str, path: str | PathLike[str], **filters: Unpack[Filters]) -> Path:
         """Write the results of a type to a file, in the format that its suffix names."""
         return self._results(type_name).download(Path(path), _query(filters, format=table_format_of(Path(path))))
+
+    def evaluate(self, type_name: str, truth: Rows, **options: Any) -> TruthEvaluation:
+        """Score the results of a type against true labels, given as for ``add_labels``."""
+        body = rows_body(truth, ("id", "label"))
+        return (self._resource / "evaluations" / type_name).call("POST", TruthEvaluation, body=body, query=options)
 
     def _results(self, type_name: str) -> Resource:
         return self._resource / "results" / type_name

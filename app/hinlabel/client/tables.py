@@ -25,6 +25,10 @@ def rows_body(rows: Rows, fields: tuple[str, ...]) -> Body:
     """``fields`` names the parts of a row that is a tuple."""
     if isinstance(rows, str | PathLike):
         return file_body(Path(rows), media.media_type_of(Path(rows).name) or media.TEXT)
+    if hasattr(rows, "to_frame") and hasattr(rows, "index") and len(fields) == 2:  # a pandas series of labels
+        rows = rows.rename_axis(fields[0]).to_frame(fields[1])
+    elif hasattr(rows, "tolist"):
+        rows = rows.tolist()
     if hasattr(rows, "columns"):
         content = _as_polars(rows, fields).write_ipc(None).getvalue()
         return Body(media.ARROW, lambda: content)

@@ -54,6 +54,7 @@ runs = Table(
     Column("diagnostics", JSON),
     Column("warnings", JSON),
     Column("error", JSON),
+    Column("request", JSON, nullable=False),  # the parameters in full, which only the worker reads
     Index(None, "status", "id"),
     Index(None, "network_id", "id"),
     Index(None, "network_id", "network_version"),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from hinlabel.formats.nearest import nearest_ids
+from hinlabel.methods.diagnostics import Diagnostics
 from hinlabel.networks.snapshot import Snapshot
-from hinlabel.runs.schemas import Diagnostics
 from hinlabel_core import NO_LABEL, Network
 from hinlabel_core.arrays import Mask
 
@@ -20,6 +20,9 @@ def label_warnings(snapshot: Snapshot, diagnostics: Diagnostics) -> Iterator[str
     n_unreached = sum(counts.statuses["unreached"] for counts in diagnostics.types.values())
     if n_unreached:
         yield f"Objects with no path to a known label, and so with no class: {n_unreached:,}."
+        for name in diagnostics.types:
+            if snapshot.data.catalog.types[name].n_dimensions and not _is_linked(snapshot.network, name).any():
+                yield f"The objects of {name!r} have vectors but no links. Join them into a relation with from-vectors."
     if len(snapshot.classes) == 1:
         yield f"Only the class {snapshot.classes[0]!r} is known, so every reached object has it."
 

@@ -1,49 +1,75 @@
 """What all classifiers share: their checks, their call, and the tables and diagnostics of their results."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from hinlabel.errors import InvalidRequestError, NoLabelsError, require_names
 from hinlabel.methods.advice import label_warnings
+from hinlabel.methods.diagnostics import STATUSES, Diagnostics, TypeCounts
+from hinlabel.methods.evaluation import name_classes
 from hinlabel.methods.options import ClassifierOptions
 from hinlabel.methods.outcome import Outcome, Stages
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.snapshot import Keys, Snapshot
-from hinlabel.runs.schemas import STATUSES, Diagnostics, TypeCounts
-from hinlabel_core import NO_LABEL, Classification, Status, TypeResult
+from hinlabel_core import NO_LABEL, Classification, Network, Status, TypeResult
 from hinlabel_core.decision import Rule
+from hinlabel_core.evaluation import cross_validate
 
-Classifier = Callable[..., Classification]
+_Result = TypeVar("_Result", bound=Classification)
+
+Classifier = Callable[..., _Result]
 """A method of the core with its network bound: it takes the labels, and the options that all classifiers have."""
 
 
-def check_classifier(options: ClassifierOptions, catalog: Catalog) -> None:
-    classes = catalog.classes
-    if not classes:
+def require_labels(catalog: Catalog, types: Iterable[str]) -> None:
+    if not catalog.classes:
         raise NoLabelsError("No object has a known label, so there is nothing to spread. Add at least one label.")
+    if not any(catalog.types[name].class_counts for name in types):
+        raise NoLabelsError(
+            f"No object of {', '.join(map(repr, types))} has a known label. "
+            "Label at least one, or choose relations that reach a labelled type."
+        )
+
+
+def check_classifier(options: ClassifierOptions, catalog: Catalog, types: Iterable[str]) -> None:
+    """Check the options that all classifiers share, for a run on the given types."""
+    require_labels(catalog, types)
+    classes = catalog.classes
     if options.priors is not None:
         require_names(options.priors, classes, "class")
-        if missing := [name for name in classes if name not in options.priors]:
+        if missing := [name for name in catalog.classes_of(types) if name not in options.priors]:
             raise InvalidRequestError(f"The priors leave out {', '.join(map(repr, missing))}. Give one for each class.")
-    Rule.checked(options.decision, _priors(options, classes), n_classes=len(classes))
+        Rule.checked(options.decision, list(options.priors.values()), n_classes=len(options.priors))
 
 
-def classify(classifier: Classifier, options: ClassifierOptions, snapshot: Snapshot, stages: Stages) -> Outcome:
+def classify(
+    classifier: Classifier[_Result], network: Network, options: ClassifierOptions, snapshot: Snapshot, stages: Stages
+) -> tuple[Outcome, _Result]:
+    """Apply a classifier that is bound to the given network, or to a graph of it."""
     shared: dict[str, Any] = options.model_dump(include={"solver", "tolerance", "decision"})
-    with stages.timed("solve", 0.1, 0.85) as progress:
-        result = classifier(snapshot.labels, priors=_priors(options, snapshot.classes), progress=progress, **shared)
+    call = partial(classifier, priors=_priors(options, snapshot.classes), **shared)
+    solved = 0.1 + 0.75 / (1 + (options.folds or 0))
+    with stages.timed("solve", 0.1, solved) as progress:
+        result = call(snapshot.labels, progress=progress)
     diagnostics = Diagnostics(
         iterations=result.n_iterations,
         residual=result.residual,
         decision=result.decision,
         classes=snapshot.classes,
         types={name: _count(part, snapshot.classes) for name, part in result.types.items()},
+        energy=result.figures.get("energy"),
+        time=result.figures.get("time"),
     )
+    if options.folds:
+        with stages.timed("evaluate", solved, 0.85) as progress:
+            evaluation = cross_validate(call, network, snapshot.labels, n_folds=options.folds, progress=progress)
+        diagnostics.evaluation = name_classes(evaluation, snapshot.classes)
     tables = {name: _table(snapshot.keys[name], part) for name, part in result.types.items()}
-    return Outcome(tables, diagnostics, [*result.warnings, *label_warnings(snapshot, diagnostics)])
+    return Outcome(tables, diagnostics, [*result.warnings, *label_warnings(snapshot, diagnostics)]), result
 
 
 def _priors(options: ClassifierOptions, classes: list[str]) -> list[float] | None:

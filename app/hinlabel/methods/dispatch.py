@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hinlabel.errors import InvalidRequestError, UnsolvableError
-from hinlabel.methods import gnetmine
+from hinlabel.methods import homogeneous, spectral, weighted
 from hinlabel.methods.options import MethodOptions
 from hinlabel.methods.outcome import Outcome, Stages
 from hinlabel.networks.catalog import Catalog
@@ -21,7 +21,12 @@ class _Method:
 
 
 _METHODS = {
-    "gnetmine": _Method(gnetmine.resolve, gnetmine.run),
+    "auto": _Method(weighted.resolve_auto, weighted.run_auto),
+    "gnetmine": _Method(weighted.resolve_gnetmine, weighted.run_gnetmine),
+    "harmonic": _Method(homogeneous.resolve, homogeneous.run),
+    "poisson": _Method(homogeneous.resolve, homogeneous.run),
+    "heat_kernel": _Method(homogeneous.resolve, homogeneous.run),
+    "spectral": _Method(spectral.resolve, spectral.run),
 }
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from hinlabel.runs.schemas import Diagnostics
+from hinlabel.methods.diagnostics import Diagnostics
 from hinlabel_core.progress import Progress, silent, stage
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from pydantic import BaseModel, Field
 
@@ -39,8 +40,11 @@ class Catalog(BaseModel):
 
     @property
     def classes(self) -> list[str]:
-        """The classes that some object is known to have. A class's number is its place in this list."""
-        return sorted({name for entry in self.types.values() for name in entry.class_counts})
+        return self.classes_of(self.types)
+
+    def classes_of(self, types: Iterable[str]) -> list[str]:
+        """The classes that some object of these types is known to have. A run numbers them in this order."""
+        return sorted({name for type_name in types for name in self.types[type_name].class_counts})
 
     def type_entry(self, name: str) -> TypeEntry:
         require_names([name], self.types, "type", TypeNotFoundError)

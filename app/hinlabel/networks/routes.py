@@ -8,7 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 from hinlabel.api.context import Context, NetworkName, RelationName, TypeName
 from hinlabel.api.replies import FILE_RESPONSES, rows_response
 from hinlabel.api.uploads import rows_body, with_upload
-from hinlabel.networks import links, rows, service, uploads
+from hinlabel.methods.options import PointOptions
+from hinlabel.networks import links, rows, service, writes
 from hinlabel.networks.schemas import (
     FileQuery,
     Label,
@@ -20,6 +21,8 @@ from hinlabel.networks.schemas import (
     ObjectFileQuery,
     ObjectId,
     ObjectsQuery,
+    VectorLinks,
+    VectorsQuery,
     Write,
 )
 from hinlabel.paging import Window
@@ -64,7 +67,7 @@ async def put_objects(
     network: NetworkName, type_name: TypeName, query: Annotated[ObjectFileQuery, Query()], request: Request
 ) -> Write:
     """Create or update objects. A field that is left out keeps its value."""
-    return await with_upload(request, query, lambda db, file: uploads.put_objects(db, network, type_name, file, query))
+    return await with_upload(request, query, lambda db, file: writes.put_objects(db, network, type_name, file, query))
 
 
 @router.get("/{network}/objects/{type}", response_model=Page[Object], responses=FILE_RESPONSES)
@@ -80,7 +83,7 @@ async def delete_objects(
     network: NetworkName, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
 ) -> Write:
     """Remove objects with their links and labels."""
-    return await with_upload(request, query, lambda db, file: uploads.delete_objects(db, network, type_name, file))
+    return await with_upload(request, query, lambda db, file: writes.delete_objects(db, network, type_name, file))
 
 
 @router.post("/{network}/links/{relation}", openapi_extra=_LINKS)
@@ -88,7 +91,7 @@ async def put_links(
     network: NetworkName, relation: RelationName, query: Annotated[LinkFileQuery, Query()], request: Request
 ) -> Write:
     """Create links or replace their weights; weight 0 removes a link. Types and objects are created as needed."""
-    return await with_upload(request, query, lambda db, file: uploads.put_links(db, network, relation, file, query))
+    return await with_upload(request, query, lambda db, file: writes.put_links(db, network, relation, file, query))
 
 
 @router.get("/{network}/links/{relation}", response_model=Page[Link], responses=FILE_RESPONSES)
@@ -103,14 +106,28 @@ def list_links(
 async def delete_links(
     network: NetworkName, relation: RelationName, query: Annotated[LinkEndsQuery, Query()], request: Request
 ) -> Write:
-    return await with_upload(request, query, lambda db, file: uploads.delete_links(db, network, relation, file, query))
+    return await with_upload(request, query, lambda db, file: writes.delete_links(db, network, relation, file, query))
+
+
+@router.post("/{network}/links/{relation}/from-vectors")
+async def link_vectors(
+    network: NetworkName,
+    relation: RelationName,
+    query: Annotated[VectorsQuery, Query()],
+    context: Context,
+    options: PointOptions | None = None,
+) -> VectorLinks:
+    """Make a relation from the vectors of a type. Links that the relation had before are replaced."""
+    return await context.heavy(
+        lambda: writes.link_vectors(context.database, network, relation, query.type, options or PointOptions())
+    )
 
 
 @router.delete("/{network}/links/{relation}")
 async def delete_relation(network: NetworkName, relation: RelationName, context: Context) -> Write:
     """Remove a relation with all its links. Its objects stay."""
     return await context.heavy(
-        lambda: uploads.apply(context.database, network, lambda data: links.delete_relation(data, relation))
+        lambda: writes.apply(context.database, network, lambda data: links.delete_relation(data, relation))
     )
 
 
@@ -119,7 +136,7 @@ async def put_labels(
     network: NetworkName, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
 ) -> Write:
     """Set known labels; an empty one makes its object unlabelled. The type and objects are created as needed."""
-    return await with_upload(request, query, lambda db, file: uploads.put_labels(db, network, type_name, file))
+    return await with_upload(request, query, lambda db, file: writes.put_labels(db, network, type_name, file))
 
 
 @router.get("/{network}/labels/{type}", response_model=Page[Label], responses=FILE_RESPONSES)
@@ -135,4 +152,4 @@ async def delete_labels(
     network: NetworkName, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
 ) -> Write:
     """Remove the labels of objects. The objects stay."""
-    return await with_upload(request, query, lambda db, file: uploads.delete_labels(db, network, type_name, file))
+    return await with_upload(request, query, lambda db, file: writes.delete_labels(db, network, type_name, file))

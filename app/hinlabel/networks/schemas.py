@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
+from hinlabel.methods.diagnostics import PointGraph
 from hinlabel.schemas import Name, Reply, Request, RowsQuery
 
 OnRepeat = Literal["replace", "sum"]
@@ -45,6 +46,10 @@ class Counts(Reply):
 
 class Write(Counts):
     version: int
+
+
+class VectorLinks(Write):
+    graph: PointGraph
 
 
 class Object(Reply):
@@ -93,6 +98,11 @@ class LinkEndsQuery(FileQuery):
 class LinkFileQuery(LinkEndsQuery):
     on_repeat: OnRepeat = "replace"
     """For a link that stands in several rows of this write: keep the last weight, or add them up."""
+
+
+class VectorsQuery(Request):
+    type: Name
+    """The type whose vectors are joined."""
 
 
 class ObjectsQuery(RowsQuery):

@@ -1,6 +1,6 @@
 """One version of a network as the core wants it: matrices, and class numbers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,15 +24,17 @@ class Snapshot:
     labels: Mapping[str, NDArray[np.int32]]
 
     @classmethod
-    def load(cls, data: NetworkData, relations: Iterable[str]) -> "Snapshot":
-        """Load all types, all labels and the named relations."""
+    def load(
+        cls, data: NetworkData, relations: Iterable[str], *, labelled: Collection[str] | None = None
+    ) -> "Snapshot":
+        """Load all types, the named relations, and the labels of the ``labelled`` types (by default, of all)."""
         keys = {name: _live_keys(data, name) for name in data.catalog.types}
         network = Network(
             {name: len(type_keys) for name, type_keys in keys.items()},
             {name: _relation(data, name, keys) for name in relations},
         )
-        classes = data.catalog.classes
-        labelled = [name for name, entry in data.catalog.types.items() if entry.class_counts]
+        labelled = [name for name in labelled or data.catalog.types if data.catalog.types[name].class_counts]
+        classes = data.catalog.classes_of(labelled)
         return cls(data, network, keys, classes, {name: _labels(data, name, keys[name], classes) for name in labelled})
 
     def rows_of(self, type_name: str, keys: pl.Series) -> NDArray[np.intp]:

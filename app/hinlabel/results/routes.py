@@ -2,21 +2,41 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from hinlabel.api.context import Context, NetworkName, RunName, TypeName
 from hinlabel.api.replies import FILE_RESPONSES, rows_response
+from hinlabel.api.uploads import rows_body, with_upload
+from hinlabel.db.database import Database
+from hinlabel.formats.tables import read_labels
+from hinlabel.formats.upload import Upload
+from hinlabel.networks.schemas import FileQuery, Label
 from hinlabel.results import service
-from hinlabel.results.schemas import Item, ResultQuery
+from hinlabel.results.schemas import Item, ResultQuery, SpectralItem, TruthEvaluation
+from hinlabel.results.scoring import score_result
 from hinlabel.schemas import Page
 
 router = APIRouter(prefix="/{network}/runs/{run}", tags=["results"])
 
 
-@router.get("/results/{type}", response_model=Page[Item], responses=FILE_RESPONSES)
+@router.get("/results/{type}", response_model=Page[Item] | Page[SpectralItem], responses=FILE_RESPONSES)
 def list_results(
     network: NetworkName, run: RunName, type_name: TypeName, query: Annotated[ResultQuery, Query()], context: Context
 ) -> Response:
     """Read the result for each object of a type: a page at a time, or all as one file."""
     opened = service.reading_result(context.database, network, run)
     return rows_response(opened, lambda result: service.list_results(result, type_name, query), query, type_name)
+
+
+@router.post("/evaluations/{type}", openapi_extra=rows_body(Label, [{"id": "a1", "label": "db"}]))
+async def evaluate_results(
+    network: NetworkName, run: RunName, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
+) -> TruthEvaluation:
+    """Score the results of a type against a table of true labels, which is not stored."""
+
+    def evaluate(database: Database, upload: Upload) -> TruthEvaluation:
+        truth = read_labels(upload, type_name)
+        with service.reading_result(database, network, run) as result:
+            return score_result(result, type_name, truth)
+
+    return await with_upload(request, query, evaluate)

@@ -1,10 +1,10 @@
 """What the API says about results."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from hinlabel.runs.schemas import ObjectStatus
+from hinlabel.methods.diagnostics import Evaluation, ObjectStatus
 from hinlabel.schemas import Reply, RowsQuery
 
 
@@ -22,11 +22,32 @@ class Item(Reply):
     scores: dict[str, float]
 
 
+class SpectralItem(Reply):
+    """A spectral run's result for one object."""
+
+    id: str
+    name: str | None
+    vector: list[float]
+    """The object's entries in f_2, f_3, ..."""
+    cluster: int
+    component: int
+    label: str | None
+    """With `use_labels`, the class of the known objects in its cluster."""
+
+
+class TruthEvaluation(Evaluation):
+    n_known: int
+    """Rows that were left out, because the run was given their label."""
+    n_missing: int
+    """Rows whose id the run does not have. They count as wrong."""
+
+
 class ResultQuery(RowsQuery):
     id: list[str] | None = None
     """Only these objects. An id that the run does not know is left out."""
     label: list[str] | None = None
     status: list[ObjectStatus] | None = None
     min_confidence: float | None = Field(None, ge=0, le=1)
+    cluster: list[Annotated[int, Field(ge=0, lt=2**31)]] | None = None
     sort: Literal["confidence"] | None = None
     """The most confident first. Otherwise objects come in the order in which they were created."""

@@ -9,13 +9,14 @@ import polars as pl
 from hinlabel.db.database import Database
 from hinlabel.db.segments import StoredVersion
 from hinlabel.errors import InvalidRequestError, NoResultError, TypeNotFoundError, require_names
+from hinlabel.methods.diagnostics import STATUSES
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.layout import NetworkData
 from hinlabel.networks.rows import stored_rows
 from hinlabel.paging import Listing
 from hinlabel.results.schemas import ResultQuery
 from hinlabel.results.tables import present, ranked, ranking_sheet, result_sheet
-from hinlabel.runs.schemas import STATUSES, Run
+from hinlabel.runs.schemas import Run
 from hinlabel.runs.service import describe, find_run
 from hinlabel.sheets import Sheets
 
@@ -34,6 +35,14 @@ class Result:
     @property
     def run_id(self) -> int:
         return int(self.run.id)
+
+    @property
+    def is_spectral(self) -> bool:
+        return bool(self.run.parameters["method"] == "spectral")
+
+    def require_classifier(self) -> None:
+        if self.is_spectral:
+            raise InvalidRequestError(f"Run {self.run.id} is spectral, so it has no statuses or confidences.")
 
     def require_type(self, type_name: str) -> None:
         if type_name not in self.types:
@@ -88,8 +97,10 @@ def _filters(result: Result, query: ResultQuery) -> list[pl.Expr]:
         filters.append(pl.col("status").is_in([STATUSES.index(name) for name in query.status]))
     if query.min_confidence is not None:
         filters.append(pl.col("confidence") >= query.min_confidence)
-    if result.run.parameters["method"] == "spectral" and (
-        query.sort or query.status or query.min_confidence is not None
-    ):
-        raise InvalidRequestError("A spectral run has no statuses or confidences to filter or sort by.")
+    if query.cluster is not None:
+        if not result.is_spectral:
+            raise InvalidRequestError(f"Run {result.run.id} is not spectral, so it has no clusters. Filter by label.")
+        filters.append(pl.col("cluster").is_in(query.cluster))
+    if query.sort or query.status or query.min_confidence is not None:
+        result.require_classifier()
     return filters

@@ -1,7 +1,8 @@
 """The tables of a result: how they are laid out as sheets, and how their rows are shown.
 
 A classifier's table has the columns ``key``, ``label`` (a class number), ``status`` (a place in ``STATUSES``),
-``confidence``, and the arrays ``confidences`` and ``scores``. These are part of the storage format.
+``confidence``, and the arrays ``confidences`` and ``scores``. A spectral one has ``key``, ``vector``,
+``cluster``, ``component`` and ``label``. These are part of the storage format.
 """
 
 from collections.abc import Mapping
@@ -9,8 +10,8 @@ from dataclasses import replace
 
 import polars as pl
 
+from hinlabel.methods.diagnostics import STATUSES
 from hinlabel.networks.layout import NetworkData, detail_sheets, ids_sheet
-from hinlabel.runs.schemas import STATUSES
 from hinlabel.sheets import Sheet, Sheets
 
 _SEGMENT_BYTES = 256 * 1024

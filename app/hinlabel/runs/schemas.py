@@ -1,38 +1,17 @@
 """What the API says about runs."""
 
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import Field
 
+from hinlabel.methods.diagnostics import Diagnostics
 from hinlabel.schemas import Problem, Reply, Request
 
 MAX_WAIT_SECONDS = 3600
 
 RunStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 OPEN_STATUSES = ("queued", "running")
-
-ObjectStatus = Literal["known", "predicted", "tied", "unreached"]
-STATUSES: tuple[ObjectStatus, ...] = get_args(ObjectStatus)
-"""In the order of the numbers that stand for them in the core and in stored results."""
-
-
-class TypeCounts(Reply):
-    classes: dict[str, int] = Field(default_factory=dict)
-    """The number of objects with each label, known or predicted."""
-    statuses: dict[ObjectStatus, int] = Field(default_factory=dict)
-
-
-class Diagnostics(Reply):
-    iterations: int
-    residual: float
-    seconds: dict[str, float] = Field(default_factory=dict)
-    """By stage."""
-    decision: str | None = None
-    """The rule that turned scores into labels. `auto` becomes `argmax` or `balanced`."""
-    classes: list[str] = Field(default_factory=list)
-    types: dict[str, TypeCounts]
-    """The types that have results."""
 
 
 class Run(Reply):

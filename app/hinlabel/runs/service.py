@@ -7,9 +7,9 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, select, updat
 from hinlabel.db.database import Database
 from hinlabel.db.segments import drop_unneeded
 from hinlabel.db.tables import networks, placements, runs
-from hinlabel.errors import ConflictError, RunNotFoundError
+from hinlabel.errors import ConflictError, InvalidRequestError, RunNotFoundError
 from hinlabel.methods import dispatch
-from hinlabel.methods.options import MethodOptions
+from hinlabel.methods.options import AutoOptions, MethodOptions
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.service import find_network
 from hinlabel.paging import Window
@@ -18,7 +18,8 @@ from hinlabel.schemas import Page
 
 LATEST = "latest"
 
-_IN_NETWORK = select(runs).join(networks).where(networks.c.name == bindparam("network"))
+_SHOWN = [column for column in runs.c if column.name != "request"]
+_IN_NETWORK = select(*_SHOWN).join(networks).where(networks.c.name == bindparam("network"))
 _BY_ID = _IN_NETWORK.where(runs.c.id == bindparam("run_id"))
 _LATEST = _IN_NETWORK.where(runs.c.status == "succeeded").order_by(runs.c.id.desc()).limit(1)
 
@@ -27,18 +28,21 @@ def start_run(database: Database, network: str, options: MethodOptions) -> Run:
     """Queue a run on the network's current version, which is then kept for as long as the run is."""
     with database.writing() as connection:
         stored = find_network(connection, network, for_update=True)
+        if isinstance(options, AutoOptions) and options.settings_from is not None:
+            options = _with_settings(options, describe(network, find_run(connection, network, options.settings_from)))
         parameters = dispatch.resolve(options, Catalog.model_validate(stored.catalog))
         queue = insert(runs).values(
             network_id=stored.id,
             network_version=stored.version,
             catalog=stored.catalog,
-            parameters=parameters.model_dump(mode="json"),
+            parameters=parameters.shown(),
+            request=parameters.model_dump(mode="json"),
             status="queued",
             progress=0,
             attempt=0,
             created_at=database.now,
         )
-        return describe(network, connection.execute(queue.returning(runs)).one())
+        return describe(network, connection.execute(queue.returning(*_SHOWN)).one())
 
 
 def get_run(database: Database, network: str, run: str) -> Run:
@@ -49,7 +53,7 @@ def get_run(database: Database, network: str, run: str) -> Run:
 def list_runs(database: Database, network: str, window: Window) -> Page[Run]:
     """List runs, the newest first."""
     with database.reading() as connection:
-        query = select(runs).where(runs.c.network_id == find_network(connection, network).id)
+        query = select(*_SHOWN).where(runs.c.network_id == find_network(connection, network).id)
         if window.start:
             query = query.where(runs.c.id <= window.start)
         rows = connection.execute(query.order_by(runs.c.id.desc()).limit(window.limit + 1)).all()
@@ -87,6 +91,14 @@ def find_run(connection: Connection, network: str, run: str) -> Row[Any]:
     if run == LATEST:
         raise RunNotFoundError(f"No run of {network!r} has succeeded yet. Start one, and wait for it to end.")
     raise RunNotFoundError(f"No run {run!r} in {network!r}. GET /v1/networks/{network}/runs lists them.")
+
+
+def _with_settings(options: AutoOptions, earlier: Run) -> AutoOptions:
+    if options.settings is not None:
+        raise InvalidRequestError("Give settings or settings_from, not both.")
+    if earlier.diagnostics is None or earlier.diagnostics.settings is None:
+        raise InvalidRequestError(f"Run {earlier.id} learned no settings. Name a run of auto that succeeded.")
+    return options.model_copy(update={"settings": earlier.diagnostics.settings, "settings_from": earlier.id})
 
 
 def describe(network: str, row: Row[Any]) -> Run:

@@ -60,7 +60,7 @@ def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages) -> 
         raise ClaimLostError
     source = StoredVersion(database, run.network_id, run.network_version)
     data = NetworkData(Catalog.model_validate(run.catalog), Sheets(source))
-    outcome = dispatch.run(parse_options(run.parameters), data, stages)
+    outcome = dispatch.run(parse_options(run.request), data, stages)
 
     stages.progress(0.9)
     began, results = time.perf_counter(), Sheets()

@@ -1,4 +1,4 @@
-"""Applies an uploaded table to a stored network. The file is read first, and only then is the network locked."""
+"""The writes to a stored network. An uploaded file is read first, and only then is the network locked."""
 
 from collections.abc import Callable
 
@@ -7,10 +7,11 @@ from hinlabel.errors import InvalidRequestError
 from hinlabel.formats import tables
 from hinlabel.formats.contents import Links
 from hinlabel.formats.upload import Upload
-from hinlabel.networks import labels, links, objects, service
+from hinlabel.methods.options import PointOptions
+from hinlabel.networks import joining, labels, links, objects, service
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.layout import NetworkData
-from hinlabel.networks.schemas import Counts, LinkEndsQuery, LinkFileQuery, ObjectFileQuery, Write
+from hinlabel.networks.schemas import Counts, LinkEndsQuery, LinkFileQuery, ObjectFileQuery, VectorLinks, Write
 
 
 def put_objects(database: Database, network: str, type_name: str, upload: Upload, query: ObjectFileQuery) -> Write:
@@ -46,6 +47,12 @@ def delete_links(database: Database, network: str, relation: str, upload: Upload
         ends = _end_types(current.catalog, relation, query)
     rows = links.CodedLinks.read(Links(*ends, tables.read_links(upload, *ends, with_weights=False)))
     return apply(database, network, lambda data: links.delete_links(data, relation, rows))
+
+
+def link_vectors(database: Database, network: str, relation: str, type_name: str, options: PointOptions) -> VectorLinks:
+    with service.writing(database, network) as draft:
+        counts, graph = joining.link_vectors(draft.data, relation, type_name, options)
+    return VectorLinks(version=draft.version, graph=graph, **counts.model_dump())
 
 
 def apply(database: Database, network: str, change: Callable[[NetworkData], Counts]) -> Write:
