@@ -36,9 +36,9 @@ def data_sets() -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     yield "iris", *datasets.load_iris(return_X_y=True)
     for name, bunch in (("wine", datasets.load_wine()), ("breast cancer", datasets.load_breast_cancer())):
         yield f"{name}, standardised", scale(bunch.data), bunch.target
-    yield "two moons", *datasets.make_moons(800, noise=0.11, random_state=7)
-    yield "two circles", *datasets.make_circles(800, noise=0.08, factor=0.5, random_state=7)
-    yield "six blobs, 30 dimensions", *datasets.make_blobs(900, 30, centers=6, cluster_std=8, random_state=7)
+    yield "two moons", *datasets.make_moons(500, noise=0.11, random_state=7)
+    yield "two circles", *datasets.make_circles(500, noise=0.08, factor=0.5, random_state=7)
+    yield "six blobs, 30 dimensions", *datasets.make_blobs(480, 30, centers=6, cluster_std=8, random_state=7)
 
 
 def classifiers(points: np.ndarray) -> dict[str, Classifier]:

@@ -29,19 +29,21 @@ _QUERIES_PER_STEP = 4_096
 _SPARE_CANDIDATES = 6
 _TIE = 1e-3  # squared distances that differ by less than this share may be taken in either order
 _N_PROBES = 256
+_LEAST_GAIN = 0.15  # a new centre settles one far cloud; clouds smaller than this share are left to the tree
 
 
 def nearest(points: Floats, k: int, progress: Progress = silent) -> Integers:
     """For each of n distinct points, the rows of its k < n nearest others, nearest first. O(n k) memory."""
     found = np.empty((len(points), k), dtype=np.int32)
     pending = np.arange(len(points))
-    centre = np.median(points, axis=0)
+    is_first = True
     while not _suits_tree(points) and len(pending) > _N_PROBES:
+        centre = np.median(points, axis=0) if is_first else points[pending[0]]
         found[pending], is_sure = _propose(points, centre, pending, k, progress)
         pending, progress = pending[~is_sure], silent
-        if is_sure.sum() < _N_PROBES and (points == centre).all(axis=1).any():
+        if not is_first and is_sure.mean() < _LEAST_GAIN:
             break
-        centre = points[pending[0]] if len(pending) else centre
+        is_first = False
     if len(pending):
         tree = KDTree(points)
         pending = tree.indices if len(pending) == len(points) else pending  # near queries share cached leaves

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array, triu
 from scipy.sparse.csgraph import connected_components
-from scipy.stats import chi2, rankdata
 
 from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.entropy import Entropy, smoothed_entropy
@@ -147,6 +146,8 @@ def _starts(points: Floats) -> list[Mask]:
     Noise hides the neighbourhoods from the gradient, which then settles on one dimension at random. But a shape
     shows as dependence between its dimensions, which a χ² test on each pair's ranks finds without any label.
     """
+    from scipy.stats import chi2, rankdata
+
     n_points, n_dimensions = points.shape
     n_bins = int(np.clip(math.sqrt(n_points / 4), 2, 7))
     bins = ((rankdata(points, axis=0) - 0.5) * n_bins / n_points).astype(np.int64)
