@@ -3,18 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hinlabel_core.arrays import Floats, Integers, Mask
+from hinlabel_core.boundaries import midway_factors
 from hinlabel_core.classification import Classification, Status, TypeResult
 from hinlabel_core.compiling import kernel
 from hinlabel_core.errors import InputError
 from hinlabel_core.estimate import SMALLEST_SCORE, Estimate
 from hinlabel_core.graph import Graph
-from hinlabel_core.modularity import modularity
+from hinlabel_core.modularity import Agreement, agreement
 from hinlabel_core.network import NO_LABEL, Network
 from hinlabel_core.options import require_choice
 from hinlabel_core.reach import reached_from
@@ -24,6 +26,10 @@ Decision = Literal["auto", "argmax", "class_mass"]
 
 _LOOSEST_ERROR = 1e-3  # confidences are right to this, even where no label is in doubt
 _SAFETY = 16  # margins move a little as scores sharpen, so ask for more than they seem to need
+_CLEAR_GAIN = 0.1
+
+_Factors = Callable[[Floats], Floats]
+"""Gives a factor for each type and class, from the scores."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +85,9 @@ def decide(links: Network | Graph, known: Integers, estimate: Estimate, rule: Ru
     reached = links.reached_from(sources) if isinstance(links, Graph) else reached_from(links, sources)
     undecided = reached & (known == NO_LABEL)
 
-    def settle(estimate: Estimate, decision: str) -> tuple[Estimate, _Ranking]:
+    def settle(estimate: Estimate, factors_of: _Factors) -> tuple[Estimate, _Ranking]:
         while True:
-            factors = _class_factors(network, estimate.scores, undecided, decision, rule.priors)
-            ranking = _Ranking.of(network, estimate.scores, factors)
+            ranking = _Ranking.of(network, estimate.scores, factors_of(estimate.scores))
             # An object that the labels have yet to get to has no margin, and says nothing of the error needed.
             is_measured = undecided if estimate.error < _LOOSEST_ERROR else undecided & (ranking.margins > 0)
             margin = ranking.margins.min(where=is_measured, initial=_LOOSEST_ERROR)
@@ -90,13 +95,13 @@ def decide(links: Network | Graph, known: Integers, estimate: Estimate, rule: Ru
                 return estimate, ranking
             estimate = estimate.sharpen(min(margin, estimate.error) / _SAFETY)
 
-    reported, ranking = settle(estimate, "argmax")
+    reported, ranking = settle(estimate, partial(_class_factors, network, undecided, "argmax", rule.priors))
     estimate, decision = reported, rule.decision.replace("auto", "argmax")
     if rule.decision == "class_mass":
-        estimate, ranking = settle(reported, "class_mass")
-    elif rule.decision == "auto" and _balancing_helps(links, known, undecided, reported, ranking):
+        estimate, ranking = settle(reported, partial(_class_factors, network, undecided, decision, rule.priors))
+    elif rule.decision == "auto" and (better := _better_factors(links, known, undecided, reported, ranking)):
         decision = "balanced"
-        estimate, ranking = settle(reported, decision)
+        estimate, ranking = settle(reported, better)
 
     labels = _labels(known, undecided, ranking, estimate.error)
     statuses = np.full(len(known), Status.UNREACHED, dtype=np.uint8)
@@ -128,7 +133,7 @@ def _labels(known: Integers, undecided: Mask, ranking: _Ranking, error: float) -
     return np.where(undecided & (ranking.margins > error), ranking.best, known)
 
 
-def _class_factors(network: Network, scores: Floats, undecided: Mask, decision: str, priors: Floats) -> Floats:
+def _class_factors(network: Network, undecided: Mask, decision: str, priors: Floats, scores: Floats) -> Floats:
     """The factor for each type and class. A class with no mass can win no unlabelled object, and is not scaled."""
     if decision == "argmax":
         return np.ones((len(network.sizes), len(priors)))
@@ -140,21 +145,30 @@ def _class_factors(network: Network, scores: Floats, undecided: Mask, decision: 
     return factors
 
 
-def _balancing_helps(
+def _better_factors(
     links: Network | Graph, known: Integers, undecided: Mask, estimate: Estimate, plain: _Ranking
-) -> bool:
-    """Whether equal class masses raise the labels' modularity by more than chance would.
+) -> _Factors | None:
+    """Equal class masses, if they raise the labels' modularity by more than chance would; else None.
 
     Uneven labels make one class swallow the rest, and such a labelling says nothing of the links. But where the
-    classes do differ in size, or the network is tiny, equal masses cut through groups that belong together.
+    classes do differ in size, or the network is tiny, equal masses cut through groups that belong together. So
+    boundaries midway between the classes are tried as well, and taken if they explain the links clearly better.
     """
-    network = _types_of(links)
-    factors = _class_factors(network, estimate.scores, undecided, "balanced", np.ones(plain.factors.shape[1]))
-    balanced = _Ranking.of(network, estimate.scores, factors)
-    before, after = run_all(
-        lambda r: modularity(links, _labels(known, undecided, r, estimate.error)), (plain, balanced)
-    )
-    return after - before > 0.5 / math.sqrt(max(links.n_links, 1))
+    network, scores, chance = _types_of(links), estimate.scores, 0.5 / math.sqrt(max(links.n_links, 1))
+
+    def judge(ranking: _Ranking) -> Agreement:
+        return agreement(links, _labels(known, undecided, ranking, estimate.error))
+
+    equal = partial(_class_factors, network, undecided, "balanced", np.ones(scores.shape[1]))
+    balanced = _Ranking.of(network, scores, equal(scores))
+    before, after = run_all(judge, (plain, balanced))
+    gain = after.modularity - before.modularity
+    if gain <= chance and not estimate.is_centred:
+        return None
+    choice, chosen = (equal, after) if gain > chance else (None, before)
+    midway = np.tile(midway_factors(scores, undecided, balanced.factors[0]), (len(network.sizes), 1))
+    gain = judge(_Ranking.of(network, scores, midway)).information - chosen.information
+    return (lambda _: midway) if gain > max(chance, _CLEAR_GAIN * chosen.information) else choice
 
 
 @kernel

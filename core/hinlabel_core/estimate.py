@@ -20,6 +20,8 @@ class Estimate:
     n_iterations: int
     sharpen: Callable[[float], "Estimate"] | None = None
     """Computes the scores again to a smaller error. None when they are as exact as double precision allows."""
+    is_centred: bool = False
+    """Whether each class's mean has been taken away, which evens out the classes much as equal masses do."""
 
     def warnings(self, tolerance: float) -> tuple[str, ...]:
         """Say so if rounding kept the residual above the tolerance, though the error is bounded."""

@@ -6,6 +6,8 @@ from hypothesis import given
 from hinlabel_core import Status, gnetmine
 from hinlabel_core.decision import Rule, decide
 from hinlabel_core.estimate import Estimate
+from hinlabel_core.methods.harmonic import harmonic
+from hinlabel_core.methods.poisson import poisson
 from hinlabel_core.modularity import modularity
 from tests.core.networks import graph, known, path, random_networks, stacked
 
@@ -41,6 +43,21 @@ def test_the_decision_never_changes_the_scores(problem):
 
     assert np.array_equal(scores[0], scores[1])
     assert np.array_equal(scores[0], scores[2])
+
+
+@pytest.mark.parametrize("classify", [harmonic, poisson])
+def test_auto_finds_classes_of_very_unequal_size(classify):
+    truth = np.repeat([0, 1], [900, 100])
+    network = graph(1_000, nx.stochastic_block_model([900, 100], [[0.012, 0.002], [0.002, 0.1]], seed=0).edges)
+    labels = known(1_000, {index: truth[index] for index in (0, 1, 900, 901, 902, 903)})
+
+    plain, by_mass, found = (
+        np.mean(classify(network, labels, decision=rule)["x"].labels == truth)
+        for rule in ("argmax", "class_mass", "auto")
+    )
+
+    assert found > 0.97
+    assert max(plain, by_mass) < 0.95
 
 
 def test_modularity_matches_networkx():

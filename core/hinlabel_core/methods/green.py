@@ -57,7 +57,7 @@ def _shares(
     sources[rows, np.arange(len(rows))] = 1
     solution = solve(system, sources[~is_known], solver=solver, tolerance=tolerance, progress=report)
     links_to_known = graph.spread(is_known.astype(np.float64))[~is_known]
-    if solution.sharpen is not None and (error := solution.errors @ links_to_known) > tolerance:
+    if solution.sharpen is not None and (error := float(solution.errors @ links_to_known)) > tolerance:
         solution = solution.sharpen(tolerance / error)
     green = np.zeros(sources.shape)
     green[~is_known] = np.maximum(solution.x, 0)
@@ -70,4 +70,4 @@ def _rows(graph: Graph, type_name: str, objects: ArrayLike) -> Integers:
     numbers, size = np.asarray(objects), graph.network.sizes[type_name]
     if numbers.ndim != 1 or not np.isin(numbers, np.arange(size)).all():
         raise InputError(f"The objects must be a list of numbers from 0 to {size - 1}, as {type_name!r} has {size}.")
-    return graph.network.rows[type_name].start + numbers.astype(np.intp)
+    return numbers.astype(np.intp) + int(graph.network.rows[type_name].start)

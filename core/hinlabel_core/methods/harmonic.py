@@ -90,7 +90,7 @@ class _Problem:
             system, b = replace(system, ground=system.ground + ties), b + ties[:, None] * targets[free]
         is_present = _present_classes(system.components, b)
         classes = np.argsort(np.einsum("ij,ij->j", b, b), kind="stable")
-        classes = np.append(classes[:-1][is_present.any(axis=0)[classes[:-1]]], classes[-1])
+        classes = np.append(classes[:-1][np.asarray(is_present.any(axis=0))[classes[:-1]]], classes[-1])
         return cls(
             system.anchored(), b.take(classes[:-1], axis=1), is_free, targets, is_present, classes[:-1], classes[-1]
         )

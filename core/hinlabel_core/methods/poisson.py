@@ -59,7 +59,7 @@ def poisson(
 
 @dataclass(frozen=True, eq=False)
 class _Problem:
-    """L is singular, so each component's heaviest known object is held at zero, and the mean is taken away afterwards."""
+    """L is singular, so one known object of each component is held at zero, and the mean is taken away later."""
 
     known: Integers
     components: Integers
@@ -99,7 +99,8 @@ class _Problem:
         scales[scales <= 0] = 1
         errors = (errors + (self.means @ errors)[self.components]) / scales[self.components]
         _softmax(scores, self.components, scales, self.is_present)
-        return solution.as_estimate(scores, 2 * errors.max(where=self.known == NO_LABEL, initial=0), self.estimate)
+        error = 2 * errors.max(where=self.known == NO_LABEL, initial=0)
+        return replace(solution.as_estimate(scores, error, self.estimate), is_centred=True)
 
 
 @kernel

@@ -13,6 +13,7 @@ from hinlabel_core.errors import TooCostlyError
 from hinlabel_core.progress import Progress, silent
 from hinlabel_core.solvers.factorization import choose_rows
 from hinlabel_core.solvers.grounded import Laplacian
+from hinlabel_core.solvers.sweep import Block
 
 MAX_ENTANGLED_ROWS = 8_000
 
@@ -41,7 +42,7 @@ def eliminate(system: Laplacian, b: Floats, progress: Progress = silent) -> Floa
     return x
 
 
-def eliminate_dense(links: Floats, ground: Floats, b: Floats) -> Floats:
+def eliminate_dense(links: Floats, ground: Block, b: Floats) -> Floats:
     """Solve by halves, so that the work is in matrix products. The diagonal of ``links`` is ignored. O(rows³)."""
     half = len(ground) // 2
     if half == 0:

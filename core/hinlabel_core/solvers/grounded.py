@@ -135,7 +135,7 @@ class Laplacian:
 
     def times(self, x: Floats) -> Floats:
         """``A x`` for rows x columns. O(links x columns)."""
-        parts = []
+        parts: list[Any] = []
         for columns in column_blocks(x.shape[1]):
             n_columns = columns.stop - columns.start
             out = zero_block(self.n_rows, n_columns, np.float64)
@@ -154,7 +154,7 @@ class Laplacian:
             out[:] = weights.laplacian_times(np.asarray(x, dtype=np.float64)) + self.ground[:, None] * x
             return np.asarray(np.einsum("ij,ij->j", x, out))
         arrays = weights.indptr.view(np.uint32), weights.indices.view(np.uint32), weights.data, self.ground
-        return self.over_rows(_multiply, *arrays, x, out)[0]
+        return np.asarray(self.over_rows(_multiply, *arrays, x, out)[0])
 
     def over_rows(self, work: Any, *arguments: Any) -> Floats:
         """Run ``work(start, stop, *arguments, sums, width)`` on all cores, and add up its three rows of sums.

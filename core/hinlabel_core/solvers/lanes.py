@@ -4,6 +4,7 @@ Rows add, subtract and multiply lane by lane, and a number on the left of ``*`` 
 tuple only for its length, which numba knows when it compiles. After a change here, delete numba's cached kernels.
 """
 
+# mypy: disallow-subclassing-any=false, disallow-untyped-decorators=false
 import operator
 from collections.abc import Callable
 from typing import Any

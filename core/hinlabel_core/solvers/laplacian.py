@@ -138,12 +138,14 @@ class _State:
     lags: Floats
     """Each column's ``max |r| / d``."""
     norms: Floats
+    """Each column's ``|r|``."""
     sizes: Floats
     """Each column's ``max |x|``."""
     n_iterations: int = 0
 
     @classmethod
     def begin(cls, system: Laplacian, b: Floats, approximate: _Approximator) -> "_State":
+        """Start at x = 0. The lags stand in for the sizes, being those of ``D⁻¹ b``."""
         b = np.column_stack([b, system.diagonal])
         lags, norms = system.measure(b)
         return cls(system, approximate, b, norms, np.zeros(b.shape), b, lags, norms, lags)
@@ -188,8 +190,8 @@ class _State:
         x += self.x
         residuals = self.b - self.system.times(x)
         lags, norms = self.system.measure(residuals)
-        changes = {"lags": lags, "norms": norms, "sizes": column_sizes(x)}
-        return replace(self, x=x, residuals=residuals, n_iterations=self.n_iterations + n_steps, **changes)
+        sizes, n_steps = column_sizes(x), self.n_iterations + n_steps
+        return replace(self, x=x, residuals=residuals, lags=lags, norms=norms, sizes=sizes, n_iterations=n_steps)
 
     def solution(self, progress: Progress, *, is_final: bool = False) -> Solution:
         def sharpen(factor: float) -> Solution:

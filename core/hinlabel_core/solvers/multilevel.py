@@ -62,7 +62,7 @@ class Multilevel:
         for columns in column_blocks(b.shape[1]):
             part = b[:, columns]
             size = max(part.max(initial=0), -part.min(initial=0)) or 1.0
-            block = zero_block(*part.shape, self.levels[0].ground.dtype)
+            block = zero_block(len(part), part.shape[1], self.levels[0].ground.dtype)
             np.divide(part, size, out=block[:, : part.shape[1]])
             np.multiply(self.cycle(block.shape[1])(block)[:, : part.shape[1]], size, out=x[:, columns], dtype=float)
         return x
