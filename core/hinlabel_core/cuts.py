@@ -1,7 +1,7 @@
 """Embeds and cuts a graph whose objects have masses, with or without pairs that must be kept apart."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, triu, vstack
@@ -18,6 +18,8 @@ from hinlabel_core.solvers.pencil import Pencil
 
 _REPULSION = 1e3  # what parting the pairs is worth, beside spreading out all the other objects
 _SPARE_VECTORS = (0, 4, 20)
+_SAMPLE_PAIRS = 15  # so many pairs can bear a cut out although it breaks some
+_BROKEN_SHARE = 0.65  # of those that a random cut would break
 _TIE_WEIGHT = 0.1  # of a typical degree
 
 
@@ -86,7 +88,22 @@ def free_cut(graph: Graph, masses: Floats, goal: Goal, progress: Progress) -> Cu
     return Cut(values, vectors, clusters, solves, int(np.count_nonzero(~in_main)))
 
 
-def repelled_cut(graph: Graph, masses: Floats, constraints: Constraints, goal: Goal, progress: Progress) -> Cut:
+def constrained_cut(graph: Graph, masses: Floats, constraints: Constraints, goal: Goal, progress: Progress) -> Cut:
+    """Keep the graph's own cut, mended, if the pairs bear it out; scattered pairs say less than the links do."""
+    if not len(constraints.apart):
+        return free_cut(graph, masses, goal, progress)
+    is_sample = len(constraints.apart) >= _SAMPLE_PAIRS
+    if not len(constraints.classes) and (is_sample or not constraints.n_together):
+        cut = free_cut(graph, masses, goal, stage(progress, 0, 0.3))
+        n_by_chance = len(constraints.apart) * np.square(np.bincount(cut.clusters) / graph.n_objects).sum()
+        if constraints.n_broken(cut.clusters) <= is_sample * _BROKEN_SHARE * n_by_chance:
+            marks = membership(cut.clusters, goal.n_clusters).toarray()
+            affinities = marks + graph.spread(marks) / (2 * _positive(graph.degrees)[:, None])
+            return replace(cut, clusters=without_empty(constraints.assign(affinities), affinities))
+    return _repelled_cut(graph, masses, constraints, goal, stage(progress, 0.3, 1))
+
+
+def _repelled_cut(graph: Graph, masses: Floats, constraints: Constraints, goal: Goal, progress: Progress) -> Cut:
     """Cluster by the vectors that part the pairs most cheaply. The values are their ``fᵀ L f / fᵀ M f``.
 
     A cheap cut may part only some pairs. Moving single objects would mend that in name only, so the clusters that
@@ -104,7 +121,7 @@ def repelled_cut(graph: Graph, masses: Floats, constraints: Constraints, goal: G
         fixed = constraints.fixed_to(clusters)
         if max(goal.n_clusters, goal.n_vectors + 1) <= fixed.n_units < graph.n_objects:
             unit_masses = np.bincount(fixed.units, masses).astype(np.float64)
-            cut = repelled_cut(merged_units(graph, fixed), unit_masses, fixed, goal, stage(progress, 0.6, 1))
+            cut = _repelled_cut(merged_units(graph, fixed), unit_masses, fixed, goal, stage(progress, 0.6, 1))
             return Cut(cut.values, cut.vectors[:, fixed.units], cut.clusters[fixed.units], [solved, *cut.solves])
     vectors = vectors[: goal.n_vectors]
     values = np.einsum("ki,ik->k", vectors, graph.laplacian.times(vectors.T))
@@ -117,10 +134,12 @@ def _repelled_vectors(
     """Minimise ``fᵀ L f / (fᵀ M f + β Σ (f_i - f_j)²)``, summed over the pairs that must be apart.
 
     β is large, so the first vectors are the smoothest that part the pairs, and further ones are the graph's own.
+    It grows with a pair's degrees, or the loosest objects, being the cheapest to part, would take up every vector.
     A part that is all but separate has a lower vector still, which parts no pair; such vectors are put last.
     """
     firsts, seconds = (membership(column, graph.n_objects) for column in constraints.apart.T)
-    repulsion = (firsts - seconds) * np.sqrt(_REPULSION * masses.sum() / len(constraints.apart))
+    strengths = 1 / (1 / _positive(graph.degrees)[constraints.apart]).sum(axis=1)
+    repulsion = (firsts - seconds) * np.sqrt(_REPULSION * masses.sum() * strengths / strengths.sum())[:, None]
     pencil = Pencil(_connected(graph), masses, csr_array(repulsion))
     for attempt, n_spare in enumerate(_SPARE_VECTORS):
         report = stage(progress, 1 - 0.3**attempt, 1 - 0.3 ** (attempt + 1))

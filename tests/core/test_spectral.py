@@ -304,3 +304,20 @@ def test_bad_input_is_named(options, message):
 def test_too_many_vectors_are_refused():
     with pytest.raises(TooCostlyError, match="fewer vectors"):
         spectral(path(1_000), n_vectors=600)
+
+
+def test_a_pair_that_the_free_cut_parts_changes_nothing():
+    source = of_networkx(nx.barbell_graph(10, 6))
+
+    free, result = spectral(source), spectral(source, cannot_link=[(0, 13)])
+
+    assert clusters_of(result) == clusters_of(free) == [0] * 13 + [1] * 13
+
+
+def test_one_odd_pair_among_many_moves_one_object():
+    pairs = [(index, index + 20) for index in range(2, 18)]
+
+    result = spectral(of_networkx(nx.barbell_graph(20, 0)), cannot_link=[*pairs, (0, 1)])
+
+    assert sorted(np.bincount(clusters_of(result))) == [19, 21]
+    assert result.n_constraints_met == 17

@@ -10,7 +10,7 @@ from hinlabel_core.arrays import Floats, Integers
 from hinlabel_core.calculus import LaplacianKind, cut_value
 from hinlabel_core.clustering import in_order_of_appearance
 from hinlabel_core.constraints import Constraints
-from hinlabel_core.cuts import Cut, Goal, free_cut, merged_units, repelled_cut
+from hinlabel_core.cuts import Cut, Goal, constrained_cut, merged_units
 from hinlabel_core.errors import InputError
 from hinlabel_core.graph import Graph
 from hinlabel_core.network import NO_LABEL, Labels, Network
@@ -83,11 +83,7 @@ def spectral(
     is_normalized = laplacian == "normalized"
     masses = np.bincount(constraints.units, graph.degrees if is_normalized else None).astype(np.float64)
     goal = Goal(n_vectors, n_clusters, tolerance)
-    units, report = merged_units(graph, constraints), stage(progress, 0, 0.95)
-    if len(constraints.apart):
-        cut = repelled_cut(units, masses, constraints, goal, report)
-    else:
-        cut = free_cut(units, masses, goal, report)
+    cut = constrained_cut(merged_units(graph, constraints), masses, constraints, goal, stage(progress, 0, 0.95))
 
     vectors = np.column_stack([_oriented(vector[constraints.units]) for vector in cut.vectors])
     clusters = in_order_of_appearance(cut.clusters[constraints.units], n_clusters)
