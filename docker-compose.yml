@@ -1,4 +1,4 @@
-# POSTGRES_PASSWORD=... docker compose up --build
+# POSTGRES_PASSWORD=... HINLABEL_API_KEY=... docker compose up --build
 
 x-hinlabel: &hinlabel
   build: .
@@ -7,6 +7,7 @@ x-hinlabel: &hinlabel
   environment:
     HINLABEL_DATABASE_URL: postgresql://hinlabel@database/hinlabel
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
+    HINLABEL_API_KEY: ${HINLABEL_API_KEY:?Set HINLABEL_API_KEY to a long random secret}
   depends_on:
     database:
       condition: service_healthy
@@ -31,7 +32,7 @@ services:
     ports:
       - "127.0.0.1:8000:8000"
     healthcheck:
-      test: ["CMD", "python", "-c", "import httpx; httpx.get('http://127.0.0.1:8000/readyz').raise_for_status()"]
+      test: ["CMD", "python", "-c", "import httpx; httpx.get('http://127.0.0.1:8000/healthz').raise_for_status()"]
       interval: 10s
       start_period: 30s
 

@@ -1,11 +1,9 @@
-from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from benchmarks.tasks import DATA
-from hinlabel.db.database import Database
-from hinlabel.db.migrate import migrate
+from hinlabel.db.migrate import opened_database
 from tests.postgres import running_postgres
 from tests.processes import serving
 
@@ -39,8 +37,7 @@ def new_database_url(request, tmp_path_factory):
 
 @pytest.fixture
 def database(new_database_url):
-    with closing(Database(new_database_url())) as opened:
-        migrate(opened)
+    with opened_database(new_database_url()) as opened:
         yield opened
 
 

@@ -75,7 +75,7 @@ def serving(database_url, **settings):
         def is_ready():
             assert process.popen.poll() is None, process.log
             with suppress(httpx.TransportError):
-                return http.get("/readyz").is_success
+                return http.get("/healthz" if settings.get("workers") == 0 else "/readyz").is_success
 
         until(is_ready)
         yield process

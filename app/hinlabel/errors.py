@@ -61,6 +61,11 @@ class RunNotFoundError(NotFoundError):
     code = "run_not_found"
 
 
+class UnauthorizedError(HinlabelError):
+    status = HTTPStatus.UNAUTHORIZED
+    code = "unauthorized"
+
+
 class ForbiddenError(HinlabelError):
     status = HTTPStatus.FORBIDDEN
     code = "forbidden"
@@ -84,6 +89,18 @@ class NoResultError(ConflictError):
     code = "no_result"
 
 
+class VersionConflictError(ConflictError):
+    """The network is not at the version that the write expected."""
+
+    status = HTTPStatus.PRECONDITION_FAILED
+    code = "version_conflict"
+
+
+class TooManyRequestsError(HinlabelError):
+    status = HTTPStatus.TOO_MANY_REQUESTS
+    code = "too_many_requests"
+
+
 class TooLargeError(HinlabelError):
     status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE
     code = "too_large"
@@ -102,7 +119,7 @@ class UnavailableError(HinlabelError):
 
 
 class RunFailedError(HinlabelError):
-    """A run was started three times, and its worker died each time."""
+    """A run passed its time limit, or its worker died three times."""
 
     code = "run_failed"
 

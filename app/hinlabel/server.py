@@ -4,31 +4,36 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import uvicorn
 
+from hinlabel.access.gate import Gate
+from hinlabel.access.keys import load_keys, set_environment_key
 from hinlabel.db.database import Database
-from hinlabel.db.migrate import migrate
-from hinlabel.errors import UnavailableError
-from hinlabel.settings import Settings
+from hinlabel.db.migrate import opened_database
+from hinlabel.errors import InvalidRequestError, UnavailableError
+from hinlabel.logs import set_up_logging
+from hinlabel.settings import Settings, is_loopback
 from hinlabel.worker.loop import Worker
 
-_SHUTDOWN_SECONDS = 5
-
-
-@contextmanager
-def opened_database(settings: Settings) -> Iterator[Database]:
-    with closing(Database(settings.url)) as database:
-        migrate(database)
-        yield database
+_SHUTDOWN_SECONDS = 8
 
 
 def serve(settings: Settings) -> None:
     """Serve until SIGINT or SIGTERM."""
-    with opened_database(settings) as database:
-        server = _server(settings, database, host=settings.host, port=settings.port)
+    set_up_logging(settings.log_format)
+    with opened_database(settings.url) as database:
+        if settings.api_key:
+            set_environment_key(database, settings.api_key.get_secret_value().strip())
+        if not is_loopback(settings.host) and not load_keys(database):
+            raise InvalidRequestError(
+                f"Without an API key the service listens only on loopback, not on {settings.host!r}. "
+                "Set HINLABEL_API_KEY, or run `hinlabel keys create`."
+            )
+        gate = Gate(database, requests_per_second=settings.max_requests_per_second)
+        server = _server(settings, database, gate, host=settings.host, port=settings.port)
         # uvicorn sends itself the signal again once it has stopped, which would end the process as a failure.
         for kind in (signal.SIGINT, signal.SIGTERM):
             signal.signal(kind, server.handle_exit)
@@ -37,19 +42,20 @@ def serve(settings: Settings) -> None:
 
 def work(settings: Settings) -> None:
     """Take runs from the queue until SIGINT or SIGTERM."""
+    set_up_logging(settings.log_format)
     stopping = threading.Event()
     for kind in (signal.SIGINT, signal.SIGTERM):
         signal.signal(kind, lambda *_: stopping.set())
-    with opened_database(settings) as database, Worker(database, lease_seconds=settings.lease_seconds):
+    with opened_database(settings.url) as database, Worker(database, settings):
         stopping.wait()
 
 
 @contextmanager
 def serving_in_thread(settings: Settings, socket_path: str) -> Iterator[None]:
-    """Serve on a Unix socket for as long as the block lasts, and leave this process's logging alone."""
-    with opened_database(settings) as database, socket.socket(socket.AF_UNIX) as listener:
+    """Serve on a private Unix socket for as long as the block lasts. Whoever can reach it needs no key."""
+    with opened_database(settings.url) as database, socket.socket(socket.AF_UNIX) as listener:
         listener.bind(socket_path)
-        server = _server(settings, database, log_config=None, timeout_graceful_shutdown=1)
+        server = _server(settings, database, None, timeout_graceful_shutdown=1)
         thread = threading.Thread(target=server.run, args=([listener],), name="hinlabel-api", daemon=True)
         thread.start()
         try:
@@ -63,8 +69,9 @@ def serving_in_thread(settings: Settings, socket_path: str) -> Iterator[None]:
             thread.join()
 
 
-def _server(settings: Settings, database: Database, **options: Any) -> uvicorn.Server:
+def _server(settings: Settings, database: Database, gate: Gate | None, **options: Any) -> uvicorn.Server:
     from hinlabel.api.app import create_app  # a lone worker's parent process needs neither FastAPI nor the core
 
-    defaults: dict[str, Any] = {"access_log": False, "timeout_graceful_shutdown": _SHUTDOWN_SECONDS, "lifespan": "on"}
-    return uvicorn.Server(uvicorn.Config(create_app(settings, database), **defaults | options))
+    options = {"timeout_graceful_shutdown": _SHUTDOWN_SECONDS} | options
+    app = create_app(settings, database, gate)
+    return uvicorn.Server(uvicorn.Config(app, lifespan="on", access_log=False, log_config=None, **options))

@@ -1,17 +1,23 @@
 """The operator's settings. Each is also an environment variable, ``HINLABEL_<NAME>``."""
 
+from ipaddress import ip_address
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BeforeValidator, Field, SecretStr
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from hinlabel.limits import Limits
 from hinlabel.validation import explained
 
-MIB = 2**20
+_CommaList = Annotated[
+    tuple[str, ...],
+    NoDecode,
+    BeforeValidator(lambda given: given.replace(",", " ").lower().split() if isinstance(given, str) else given),
+]
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="HINLABEL_", env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
@@ -19,9 +25,12 @@ class Settings(BaseSettings):
     data_dir: Path = Path("hinlabel-data")
     database_url: SecretStr | None = None
     workers: int = Field(1, ge=0)
+    api_key: SecretStr | None = None
+    allowed_hosts: _CommaList = ()
+    cors_origins: _CommaList = ()
     lease_seconds: float = Field(10, gt=0)
-    max_upload_bytes: int = Field(16 * 1024 * MIB, gt=0)
-    max_request_bytes: int = Field(64 * MIB, gt=0)
+    keep_runs_days: float | None = Field(None, gt=0)
+    log_format: Literal["auto", "json", "text"] = "auto"
 
     @classmethod
     def load(cls, **given: Any) -> Self:
@@ -35,3 +44,10 @@ class Settings(BaseSettings):
         if self.database_url:
             return self.database_url.get_secret_value()
         return f"sqlite:///{self.data_dir.resolve() / 'hinlabel.db'}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -38,6 +38,6 @@ def _sentence(fault: Mapping[str, Any]) -> str:
             return f"{place} is required."
         case "union_tag_invalid":
             return f"No method {fault['ctx']['tag']!r}; the methods are {fault['ctx']['expected_tags']}."
-        case "string_pattern_mismatch":
+        case "string_pattern_mismatch" if fault["ctx"]["pattern"] == NAME_PATTERN:
             return f"{prefix}{value} is not a name. A name has {NAME_RULE}."
     return f"{prefix}{fault['msg']}, not {value}."

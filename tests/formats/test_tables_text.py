@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hinlabel.errors import HinlabelError, InvalidDataError, TooLargeError
-from hinlabel.formats import media, upload
+from hinlabel.formats import media
 from hinlabel.formats.tables import delimited, link_columns
 from tests.formats.tables import Reader
 
@@ -249,12 +249,11 @@ def test_unknown_or_contradicted_charset_is_refused(read, charset):
         read.links("\ufeff" + CLEAN, charset=charset)
 
 
-def test_damaged_or_vast_gzip_is_refused(read, monkeypatch):
+def test_damaged_or_vast_gzip_is_refused(read):
     with pytest.raises(InvalidDataError, match="cut short"):
         read.links(gzip.compress(CLEAN.encode())[:-12])
-    monkeypatch.setattr(upload, "MAX_UNPACKED_BYTES", 1_000)
     with pytest.raises(TooLargeError, match="unpacks to over"):
-        read.links(gzip.compress(CLEAN.encode() * 100))
+        read.links(gzip.compress(CLEAN.encode() * 100), max_unpacked_bytes=1_000)
 
 
 def test_rows_and_lines_are_counted_across_blocks(read, monkeypatch):

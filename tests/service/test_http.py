@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from hinlabel.onecall.service import MAX_SCORES
+from hinlabel.limits import DEFAULT_LIMITS
 from tests.service.api import link_rows, ok, problem
 from tests.service.test_runs import EXAMPLE
 
@@ -52,7 +52,11 @@ def test_one_call_names_what_is_wrong(http, change, code, named):
 
 def test_a_large_call_is_pointed_to_stored_runs(http):
     labels = {f"k{n}": f"class {n}" for n in range(1000)}
-    call = {"relations": {}, "objects": {"x": [f"u{n}" for n in range(MAX_SCORES // 1000)]}, "labels": {"x": labels}}
+    call = {
+        "relations": {},
+        "objects": {"x": [f"u{n}" for n in range(DEFAULT_LIMITS.max_call_scores // 1000)]},
+        "labels": {"x": labels},
+    }
 
     assert "/v1/networks" in problem(http.post("/v1/gnetmine", json=call), 413, "too_large")
     chunks = (b" " * 2**20 for _ in range(65))

@@ -156,7 +156,7 @@ def test_a_local_folder_keeps_its_networks(tmp_path):
         assert [network.classes for network in client.networks()] == [["A"]]
 
 
-def test_only_what_is_safe_is_sent_again(service):
+def test_a_request_whose_reply_is_lost_is_sent_again_and_applies_once(service):
     class LosesEachFirstReply(httpx.HTTPTransport):
         def handle_request(self, request):
             response = super().handle_request(request)
@@ -170,8 +170,7 @@ def test_only_what_is_safe_is_sent_again(service):
     with Client(service.url, transport=LosesEachFirstReply()) as client:
         network = client.network(uuid4().hex)
         assert network.add_labels("x", {"a": "A"}).n_unchanged == 1
-        with pytest.raises(errors.UnavailableError):
-            network.start()
+        network.start(method="gnetmine")
         assert len(list(network.runs())) == 1
 
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Annotated, TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Header, Path, Request
+from prometheus_client import CollectorRegistry
 
 from hinlabel.db.database import Database
+from hinlabel.networks.service import Target
 from hinlabel.schemas import Name
 from hinlabel.settings import Settings
 from hinlabel.worker.loop import Worker
@@ -23,6 +25,7 @@ class Service:
     database: Database
     workers: Sequence[Worker]
     """Those of this process. Others may work on the same database."""
+    metrics: CollectorRegistry
     _heavy_jobs: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(_MOST_HEAVY_JOBS))
 
     async def heavy(self, job: Callable[[], _Result]) -> _Result:
@@ -44,3 +47,12 @@ NetworkName = Annotated[Name, Path(examples=["library"])]
 TypeName = Annotated[Name, Path(alias="type", examples=["paper"])]
 RelationName = Annotated[Name, Path(examples=["paper-author"])]
 RunName = Annotated[str, Path(description="A run's id, or `latest`: the newest that succeeded.", examples=["latest"])]
+
+_IF_MATCH = Header(pattern=r'^"?\d{1,18}"?$', description="Write only if the network is at this version; else 412.")
+
+
+async def _target(network: NetworkName, context: Context, if_match: Annotated[str | None, _IF_MATCH] = None) -> Target:
+    return Target(context.database, network, context.settings, None if if_match is None else int(if_match.strip('"')))
+
+
+WriteTarget = Annotated[Target, Depends(_target)]

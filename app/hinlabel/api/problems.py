@@ -16,6 +16,12 @@ from hinlabel.validation import explain
 
 MEDIA_TYPE = "application/problem+json"
 
+_HEADERS = {
+    HTTPStatus.UNAUTHORIZED: {"www-authenticate": "Bearer"},
+    HTTPStatus.TOO_MANY_REQUESTS: {"retry-after": "1"},
+    HTTPStatus.SERVICE_UNAVAILABLE: {"retry-after": "1"},
+}
+
 RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"description": description, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     for status, description in (("4XX", "The request is at fault."), ("5XX", "The service is at fault."))
@@ -24,11 +30,11 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 
 def problem_response(error: errors.HinlabelError, headers: Mapping[str, str] | None = None) -> Response:
     body = json.dumps(Problem.of(error).model_dump())  # as ASCII, since the detail may quote broken Unicode
-    return Response(body, error.status, headers, MEDIA_TYPE)
+    return Response(body, error.status, {**_HEADERS.get(error.status, {}), **(headers or {})}, MEDIA_TYPE)
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (errors.HinlabelError, RequestValidationError, HTTPException, ClientDisconnect, Exception):
+    for kind in (errors.HinlabelError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _handle)
 
 
@@ -41,10 +47,8 @@ def _translate(request: Request, error: Exception) -> errors.HinlabelError:
         return error
     if isinstance(error, RequestValidationError):
         return _invalid(error.errors())
-    if isinstance(error, ClientDisconnect):
-        return errors.InvalidRequestError("The connection closed before the whole body had arrived.")
     if not isinstance(error, HTTPException):
-        return errors.HinlabelError("The request failed on a fault in hinlabel. The service's log has the details.")
+        return errors.InvalidRequestError("The connection closed before the whole body had arrived.")
     if isinstance(error.__cause__, errors.HinlabelError):  # FastAPI wraps whatever is raised while it reads a body
         return error.__cause__
     if error.status_code == HTTPStatus.NOT_FOUND:

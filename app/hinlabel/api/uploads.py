@@ -36,7 +36,8 @@ async def with_upload(request: Request, query: TextQuery, job: Callable[[Databas
         except OSError as error:
             raise UnavailableError(f"The upload could not be put in the temporary folder: {error.strerror}.") from error
         header = query.header if isinstance(query, FileQuery) else None
-        upload = Upload(path, media_type, query.charset or content_type.get_content_charset(), header)
+        charset = query.charset or content_type.get_content_charset()
+        upload = Upload(path, media_type, charset, header, service.settings.max_unpacked_bytes)
         return await service.heavy(lambda: job(service.database, upload))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hinlabel import errors
-from hinlabel.cli import classify, demo, remote, serve
+from hinlabel.cli import classify, demo, operate, remote, serve
 
 # click itself exits with 2 for a wrong command line, and with 1 on an interrupt.
 _EXIT_CODES = {
@@ -15,6 +15,9 @@ _EXIT_CODES = {
     errors.ConflictError: 3,
     errors.NotFoundError: 4,
     errors.UnavailableError: 5,
+    errors.TooManyRequestsError: 5,
+    errors.UnauthorizedError: 6,
+    errors.ForbiddenError: 6,
 }
 
 
@@ -36,7 +39,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo.demo, classify.classify, serve.serve, serve.worker, *remote.COMMANDS],
+    commands=[demo.demo, classify.classify, serve.serve, serve.worker, *remote.COMMANDS, *operate.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="hinlabel")
@@ -44,5 +47,5 @@ def main() -> None:
     """Classify every object in a heterogeneous network from a few known labels.
 
     Exit codes: 2 for a wrong command line, 3 for bad input, 4 for something that does not exist, 5 when the service
-    cannot be reached, and 1 for any other failure.
+    is away or busy, 6 for a missing key or missing rights, and 1 for any other failure.
     """

@@ -3,9 +3,13 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from hinlabel import Client
+    from hinlabel.settings import Settings
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
@@ -50,7 +54,24 @@ def _settings(ctx: click.Context, param: click.Parameter, values: tuple[str, ...
     return settings
 
 
+def _keep_key(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
+    ctx.meta["api_key"] = value
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON, for scripts.")
+
+database = together(
+    click.option(
+        "--data-dir", type=click.Path(file_okay=False, path_type=Path), help="Holds the SQLite file.  [./hinlabel-data]"
+    ),
+    click.option("--database-url", metavar="URL", help="postgresql://... to use in place of SQLite."),
+)
+
+on_service = together(
+    click.option("--url", help="The service's address, or set HINLABEL_URL.  [http://127.0.0.1:8000]"),
+    click.option("--api-key", expose_value=False, callback=_keep_key, help="Better: set HINLABEL_API_KEY."),
+    as_json,
+)
 
 table_format = click.option(
     "--format",
@@ -97,3 +118,17 @@ network_files = together(
 
 def run_request(method: str | None, settings: dict[str, Any]) -> dict[str, Any]:
     return settings | ({"method": method} if method else {})
+
+
+def load_settings(given: dict[str, Any]) -> "Settings":
+    from hinlabel.settings import Settings
+
+    return Settings.load(**{name: value for name, value in given.items() if value is not None})
+
+
+def connect(url: str | None) -> "Client":
+    """Open a client for a command that has the options ``on_service``."""
+    from hinlabel import Client
+
+    context = click.get_current_context()
+    return context.with_resource(Client(url, api_key=context.meta["api_key"]))

@@ -9,27 +9,16 @@ import click
 from hinlabel.cli import options, report
 
 if TYPE_CHECKING:
-    from hinlabel import Client
     from hinlabel.client.network import NetworkHandle
     from hinlabel.runs.schemas import Run
 
-_on_service = options.together(
-    click.option("--url", help="The service's address, or set HINLABEL_URL.  [http://127.0.0.1:8000]"),
-    options.as_json,
-)
 _network = click.argument("network")
-
-
-def _connect(url: str | None) -> "Client":
-    from hinlabel import Client
-
-    return click.get_current_context().with_resource(Client(url))
 
 
 @click.command("import")
 @_network
 @options.network_files
-@_on_service
+@options.on_service
 def import_files(network: str, url: str | None, as_json: bool, **given: Any) -> None:
     """Add files to a network, which is created if need be.
 
@@ -43,7 +32,7 @@ def import_files(network: str, url: str | None, as_json: bool, **given: Any) -> 
     if not (inputs.files or inputs.objects or inputs.labels):
         raise click.UsageError("Name at least one FILE.")
     files, text = list(inputs.identify()), {"charset": inputs.charset, "header": inputs.header}
-    handle, writes = _connect(url).network(network), {}
+    handle, writes = options.connect(url).network(network), {}
     with progress_bar("importing") as progress:
         for n_sent, file in enumerate(files):
             progress(n_sent / len(files))
@@ -69,10 +58,10 @@ def import_files(network: str, url: str | None, as_json: bool, **given: Any) -> 
 @_network
 @click.argument("files", nargs=-1, required=True, type=options.NamedFile(needs="TYPE"), metavar="TYPE=FILE...")
 @options.text_files
-@_on_service
+@options.on_service
 def label(network: str, files: Sequence[tuple[str, Path]], url: str | None, as_json: bool, **text: Any) -> None:
     """Add known labels to a network."""
-    writes = _add_labels(_connect(url).network(network, create=False), files, text)
+    writes = _add_labels(options.connect(url).network(network, create=False), files, text)
     if as_json:
         report.print_json(writes)
         return
@@ -96,19 +85,19 @@ def _add_labels(handle: "NetworkHandle", files: Sequence[tuple[str, Path]], text
 @_network
 @options.method
 @click.option("--wait/--no-wait", default=True, help="Whether to wait for the run to end.")
-@_on_service
+@options.on_service
 def run(network: str, method: str | None, settings: dict[str, Any], wait: bool, url: str | None, as_json: bool) -> None:
     """Start a run on a network."""
-    handle = _connect(url).network(network, create=False)
+    handle = options.connect(url).network(network, create=False)
     _print_run((handle.run if wait else handle.start)(**options.run_request(method, settings)).state, as_json)
 
 
 @click.command("list")
 @click.argument("network", required=False)
-@_on_service
+@options.on_service
 def list_items(network: str | None, url: str | None, as_json: bool) -> None:
     """List the networks, or the runs of one."""
-    client = _connect(url)
+    client = options.connect(url)
     items: Sequence[Any]
     if network is None:
         items, header = list(client.networks()), ["network", "version", "objects", "links", "classes"]
@@ -126,10 +115,10 @@ def list_items(network: str | None, url: str | None, as_json: bool) -> None:
 @click.command()
 @_network
 @click.argument("run", required=False)
-@_on_service
+@options.on_service
 def show(network: str, run: str | None, url: str | None, as_json: bool) -> None:
     """Describe a network, or one of its runs (an id, or latest)."""
-    handle = _connect(url).network(network, create=False)
+    handle = options.connect(url).network(network, create=False)
     if run is not None:
         _print_run(handle.get_run(run).state, as_json)
         return
@@ -149,14 +138,14 @@ def show(network: str, run: str | None, url: str | None, as_json: bool) -> None:
 @click.option("--out", required=True, type=click.Path(path_type=Path), help="A folder, or a .zip or .graphml file.")
 @click.option("--run", help="The run whose results are wanted.  [latest, for a folder]")
 @options.table_format
-@_on_service
+@options.on_service
 def export(network: str, out: Path, run: str | None, table_format: str, url: str | None, as_json: bool) -> None:
     """Save a run's results, or a whole network.
 
     A folder gets one table of results for each type. A .zip is an archive that `import` reads back without loss.
     A .graphml file opens in Gephi, with a run's results on its nodes if --run names one.
     """
-    handle = _connect(url).network(network, create=False)
+    handle = options.connect(url).network(network, create=False)
     if out.suffix.lower() in (".zip", ".graphml"):
         out.parent.mkdir(parents=True, exist_ok=True)
         paths = [handle.export(out, run=run)]
@@ -172,10 +161,10 @@ def export(network: str, out: Path, run: str | None, table_format: str, url: str
 @_network
 @click.argument("run", required=False)
 @click.option("--yes", is_flag=True, help="Do not ask before deleting a whole network.")
-@_on_service
+@options.on_service
 def delete(network: str, run: str | None, yes: bool, url: str | None, as_json: bool) -> None:
     """Delete one run, or a network with all its runs."""
-    handle = _connect(url).network(network, create=False)
+    handle = options.connect(url).network(network, create=False)
     if run is None:
         if not yes:
             click.confirm(f"Delete the network {network!r} with all its runs?", abort=True, err=True)

@@ -13,7 +13,7 @@ import httpx
 from hinlabel.client.connection import Resource
 from hinlabel.client.network import NetworkHandle
 from hinlabel.client.tables import json_body
-from hinlabel.errors import InvalidRequestError
+from hinlabel.errors import InvalidRequestError, NetworkNotFoundError
 from hinlabel.networks.schemas import Network
 from hinlabel.onecall.schemas import GnetmineReply, HarmonicReply, SpectralReply
 
@@ -26,16 +26,25 @@ _TIMEOUT = httpx.Timeout(None, connect=10)
 class Client:
     """Talks to a hinlabel service, and raises the service's own errors (``hinlabel.errors``).
 
-    The address defaults to ``HINLABEL_URL``, or else to where ``hinlabel serve`` listens. Requests that are safe to
+    The address defaults to ``HINLABEL_URL``, or else to where ``hinlabel serve`` listens, and the key to
+    ``HINLABEL_API_KEY``. Requests that are safe to
     repeat are tried again after a passing fault.
     """
 
-    def __init__(self, url: str | None = None, *, transport: httpx.BaseTransport | None = None) -> None:
+    def __init__(
+        self, url: str | None = None, *, api_key: str | None = None, transport: httpx.BaseTransport | None = None
+    ) -> None:
         url = url or os.environ.get("HINLABEL_URL") or DEFAULT_URL
         if not url.startswith(("http://", "https://")):
             raise InvalidRequestError(f"The address {url!r} must start with http:// or https://.")
+        api_key = (api_key or os.environ.get("HINLABEL_API_KEY", "")).strip()
+        if not (api_key.isascii() and api_key.isprintable()):
+            raise InvalidRequestError("The API key holds characters that no key has. Copy it again.")
+        headers = {"authorization": f"Bearer {api_key}"} if api_key else None
         self._resources = ExitStack()
-        http = self._resources.enter_context(httpx.Client(base_url=url, timeout=_TIMEOUT, transport=transport))
+        http = self._resources.enter_context(
+            httpx.Client(base_url=url, headers=headers, timeout=_TIMEOUT, transport=transport)
+        )
         self._api = Resource(http, "/v1")
 
     @classmethod
@@ -67,7 +76,12 @@ class Client:
 
     def network(self, name: str, *, create: bool = True) -> NetworkHandle:
         """Open a network. If there is none of that name, create it, or else raise ``NetworkNotFoundError``."""
-        (self._api / "networks" / name).send("PUT" if create else "GET")
+        try:
+            (self._api / "networks" / name).send("GET")  # first, since a key with read rights may not PUT
+        except NetworkNotFoundError:
+            if not create:
+                raise
+            (self._api / "networks" / name).send("PUT")
         return NetworkHandle(self._api / "networks", name)
 
     def networks(self) -> Iterator[Network]:

@@ -17,7 +17,12 @@ from hinlabel.errors import HinlabelError, InvalidRequestError, UnavailableError
 from hinlabel.schemas import MAX_PAGE_ITEMS, Problem
 
 _RETRY_PAUSE_SECONDS = (0.1, 0.4, 1.5)
-_PASSING = (HTTPStatus.BAD_GATEWAY, HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.GATEWAY_TIMEOUT)
+_PASSING = (
+    HTTPStatus.TOO_MANY_REQUESTS,
+    HTTPStatus.BAD_GATEWAY,
+    HTTPStatus.SERVICE_UNAVAILABLE,
+    HTTPStatus.GATEWAY_TIMEOUT,
+)
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -76,32 +81,31 @@ class Resource:
         *,
         query: Mapping[str, Any] | None = None,
         body: Body | None = None,
-        json: Any = None,
-        is_repeatable: bool = True,
+        headers: Mapping[str, str] | None = None,
         stream: bool = False,
     ) -> httpx.Response:
         """Send a request, and raise the service's error if there is one.
 
-        After a passing fault it is sent again, if it is repeatable or cannot have arrived.
+        After a passing fault it is sent again. That is safe: writes are upserts, and a run has an idempotency key.
         """
         params = {name: value for name, value in (query or {}).items() if value is not None}
-        headers = {"content-type": body.media_type} if body else None
+        headers = {**({"content-type": body.media_type} if body else {}), **(headers or {})}
         for pause_seconds in (*_RETRY_PAUSE_SECONDS, None):
             content = body.content() if body else None
-            request = self.http.build_request(
-                method, self.path, params=params, headers=headers, content=content, json=json
-            )
+            request = self.http.build_request(method, self.path, params=params, headers=headers, content=content)
             try:
                 response = self.http.send(request, stream=stream)
             except httpx.TransportError as error:
                 fault: HinlabelError = UnavailableError(
                     f"No answer from {self.http.base_url.netloc.decode()} ({error}). Is `hinlabel serve` running there?"
                 )
-                may_retry = is_repeatable or isinstance(error, httpx.ConnectError)
+                may_retry = "if-match" not in headers or isinstance(
+                    error, httpx.ConnectError
+                )  # else it may have applied
             else:
                 if response.is_success:
                     return response
-                fault, may_retry = _error_of(response), is_repeatable and response.status_code in _PASSING
+                fault, may_retry = _error_of(response), response.status_code in _PASSING
             if not may_retry or pause_seconds is None:
                 break
             time.sleep(pause_seconds)

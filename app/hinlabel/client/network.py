@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from hinlabel.client import matrices
 from hinlabel.client.connection import Resource
@@ -14,7 +15,7 @@ from hinlabel.errors import RelationNotFoundError
 from hinlabel.exchange.schemas import Import
 from hinlabel.formats.detection import detect_format
 from hinlabel.networks.schemas import Network, VectorLinks, Write
-from hinlabel.runs.schemas import Run
+from hinlabel.runs.schemas import Estimate, Run
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -25,7 +26,11 @@ _LINK_FIELDS = ("source", "target", "weight")
 
 
 class NetworkHandle:
-    """One network. Keyword options of the writing methods go to the service as they are: ``charset``, say."""
+    """One network.
+
+    Keyword options of the writing methods go to the service as they are: ``charset``, say. With
+    ``expected_version``, a write applies only if the network is at that version.
+    """
 
     def __init__(self, networks: Resource, name: str) -> None:
         self._resource = networks / name
@@ -76,7 +81,9 @@ class NetworkHandle:
         import networkx as nx
 
         body = json_body(nx.node_link_data(graph))
-        return (self._resource / "imports").call("POST", Import, body=body, query={"format": "node-link", **options})
+        return (self._resource / "imports").call(
+            "POST", Import, body=body, **_terms({"format": "node-link", **options})
+        )
 
     def link_vectors(self, relation: str, type_name: str, **options: Any) -> VectorLinks:
         """Make a relation from the vectors of a type. The options say how to join them: ``k=10``, say."""
@@ -87,7 +94,7 @@ class NetworkHandle:
         """Add a bibliography, a graph or an archive. Its format is worked out unless ``format`` names it."""
         body = file_body(Path(path), "application/octet-stream")
         query = options | {"format": options.get("format") or detect_format(Path(path))}
-        return (self._resource / "imports").call("POST", Import, body=body, query=query)
+        return (self._resource / "imports").call("POST", Import, body=body, **_terms(query))
 
     def remove_objects(self, type_name: str, ids: Rows, **options: Any) -> Write:
         return _write(self._resource / "objects" / type_name / "delete", ids, ("id",), options)
@@ -136,7 +143,13 @@ class NetworkHandle:
     def start(self, **options: Any) -> RunHandle:
         """Queue a run and return at once. The options are those of a run request, such as ``method``."""
         runs = self._resource / "runs"
-        return RunHandle(runs, runs.call("POST", Run, body=json_body(options), is_repeatable=False))
+        return RunHandle(
+            runs, runs.call("POST", Run, body=json_body(options), headers={"idempotency-key": uuid4().hex})
+        )
+
+    def estimate(self, **options: Any) -> Estimate:
+        """Check the options of a run, and estimate its memory."""
+        return (self._resource / "estimates").call("POST", Estimate, body=json_body(options))
 
     def run(self, *, progress: bool | None = None, **options: Any) -> RunHandle:
         """Start a run and wait until it has succeeded. An interrupt cancels it."""
@@ -162,4 +175,10 @@ class NetworkHandle:
 
 
 def _write(resource: Resource, rows: Rows, fields: tuple[str, ...], options: dict[str, Any]) -> Write:
-    return resource.call("POST", Write, body=rows_body(rows, fields), query=options)
+    return resource.call("POST", Write, body=rows_body(rows, fields), **_terms(options))
+
+
+def _terms(options: dict[str, Any]) -> dict[str, Any]:
+    query = dict(options)
+    version = query.pop("expected_version", None)
+    return {"query": query, "headers": {} if version is None else {"if-match": f'"{version}"'}}

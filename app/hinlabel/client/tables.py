@@ -25,7 +25,7 @@ def rows_body(rows: Rows, fields: tuple[str, ...]) -> Body:
     """``fields`` names the parts of a row that is a tuple."""
     if isinstance(rows, str | PathLike):
         return file_body(Path(rows), media.media_type_of(Path(rows).name) or media.TEXT)
-    if hasattr(rows, "to_frame") and hasattr(rows, "index") and len(fields) == 2:  # a pandas series of labels
+    if hasattr(rows, "rename_axis") and not hasattr(rows, "columns") and len(fields) == 2:  # a pandas series of labels
         rows = rows.rename_axis(fields[0]).to_frame(fields[1])
     elif hasattr(rows, "tolist"):
         rows = rows.tolist()

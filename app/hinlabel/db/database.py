@@ -57,7 +57,8 @@ class Database:
         )
         if self.is_sqlite:
             self._lock_folder = Path(f"{self.url.database}-locks")
-            self._lock_folder.mkdir(parents=True, exist_ok=True)
+            self._lock_folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._lock_folder.mkdir(exist_ok=True)
             event.listen(self._engine, "connect", self._prepare_sqlite)
         self._thread_locks = [threading.Lock() for _ in range(_N_LOCKS)]
         self.cache: LRUCache[int, Any] = LRUCache(_CACHE_BYTES, getsizeof=lambda rows: 1024 + rows.estimated_size())

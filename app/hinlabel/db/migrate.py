@@ -1,5 +1,7 @@
 """Brings a database to the current storage format."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from alembic import command
@@ -36,3 +38,10 @@ def migrate(database: Database) -> None:
         with database.lock(_MIGRATION_LOCK), database.writing() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
+
+
+@contextmanager
+def opened_database(url: str) -> Iterator[Database]:
+    with closing(Database(url)) as database:
+        migrate(database)
+        yield database

@@ -55,6 +55,9 @@ runs = Table(
     Column("warnings", JSON),
     Column("error", JSON),
     Column("request", JSON, nullable=False),  # the parameters in full, which only the worker reads
+    Column("idempotency_key", Text),
+    Column("request_digest", Text),
+    Index(None, "network_id", "idempotency_key", unique=True),
     Index(None, "status", "id"),
     Index(None, "network_id", "id"),
     Index(None, "network_id", "network_version"),
@@ -83,4 +86,22 @@ placements = Table(
     Column("since_version", BigInteger, nullable=False),
     Column("until_version", BigInteger),
     Index(None, "network_id", "sheet", "first_key"),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("rights", Text, nullable=False),
+    Column("networks", JSON),
+    Column("created_at", Double, nullable=False),
+    Column("revoked_at", Double),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("alive_until", Double, nullable=False),
 )

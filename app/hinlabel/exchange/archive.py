@@ -14,7 +14,7 @@ from hinlabel.errors import InvalidDataError, TooLargeError
 from hinlabel.formats import tables
 from hinlabel.formats.contents import Contents, Links
 from hinlabel.formats.media import PARQUET
-from hinlabel.formats.upload import MAX_UNPACKED_BYTES, Upload
+from hinlabel.formats.upload import Upload
 from hinlabel.formats.writers import write_table
 from hinlabel.networks.layout import NetworkData
 from hinlabel.networks.rows import list_labels, list_links, list_objects
@@ -75,20 +75,20 @@ def is_archive(path: Path) -> bool:
         return False
 
 
-def read_archive(path: Path, scratch: Path) -> Contents:
+def read_archive(upload: Upload, scratch: Path) -> Contents:
     """Read an archive. Its links are read lazily, from files that are unpacked into the scratch folder."""
     try:
-        with ZipFile(path) as archive:
-            return _read(archive, scratch)
+        with ZipFile(upload.path) as archive:
+            return _read(archive, scratch, upload.max_unpacked_bytes)
     except (BadZipFile, KeyError, ValidationError, EOFError, zlib.error, NotImplementedError, RuntimeError) as error:
         reason = str(error).partition("\n")[0]
         raise InvalidDataError(f"The file is not an archive that this release's export wrote: {reason}.") from None
 
 
-def _read(archive: ZipFile, scratch: Path) -> Contents:
+def _read(archive: ZipFile, scratch: Path, max_bytes: int) -> Contents:
     sizes = {member.filename: member.file_size for member in archive.infolist()}
-    if sum(sizes.values()) > MAX_UNPACKED_BYTES or sizes.get(_MANIFEST, 0) > _MAX_MANIFEST_BYTES:
-        raise TooLargeError(f"The archive unpacks to over {MAX_UNPACKED_BYTES / 2**30:g} GiB.")
+    if sum(sizes.values()) > max_bytes or sizes.get(_MANIFEST, 0) > _MAX_MANIFEST_BYTES:
+        raise TooLargeError(f"The archive unpacks to over {max_bytes:,} bytes.")
     manifest = _Manifest.model_validate_json(archive.read(_MANIFEST))
     paths = {name: scratch / str(number) for number, name in enumerate(sizes)}  # never a name from the file
 

@@ -1,6 +1,6 @@
 """Reads a whole file, and adds what it holds to a network."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
@@ -34,10 +34,10 @@ class ReadFile:
                 f"The file's format cannot be told from its start. Pass format: {', '.join(get_args(ImportFormat))} "
                 "or archive. A plain table goes to the route for links, objects or labels."
             )
-        options = ImportOptions(**query.model_dump(exclude={"format", "charset"}))
+        options = ImportOptions(**query.model_dump(include={field.name for field in fields(ImportOptions)}))
         with TemporaryDirectory(prefix="hinlabel-") as scratch:
             if format == "archive":
-                contents = read_archive(upload.path, Path(scratch))
+                contents = read_archive(upload, Path(scratch))
             else:
                 contents = read_import(upload, format, options)
             return cls(format, contents, {name: CodedLinks.read(links) for name, links in contents.links.items()})

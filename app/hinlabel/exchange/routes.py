@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from hinlabel.api.context import Context, NetworkName
+from hinlabel.api.context import Context, NetworkName, WriteTarget
 from hinlabel.api.replies import FileStream
 from hinlabel.api.uploads import with_upload
 from hinlabel.exchange import service
@@ -18,9 +18,9 @@ _FILE = {"required": True, "content": {"application/octet-stream": {"schema": {"
 
 
 @router.post("/imports", openapi_extra={"requestBody": _FILE})
-async def import_file(network: NetworkName, query: Annotated[ImportQuery, Query()], request: Request) -> Import:
+async def import_file(target: WriteTarget, query: Annotated[ImportQuery, Query()], request: Request) -> Import:
     """Add a bibliography, a graph or an exported archive, gzipped or not. Importing it again changes nothing."""
-    return await with_upload(request, query, lambda database, file: service.import_file(database, network, file, query))
+    return await with_upload(request, query, lambda _, file: service.import_file(target, file, query))
 
 
 @router.get("/export", response_class=Response, responses={200: {"content": {_ZIP: {}, _GRAPHML: {}}}})

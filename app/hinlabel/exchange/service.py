@@ -18,11 +18,11 @@ from hinlabel.results.schemas import ResultQuery
 from hinlabel.results.service import Result, list_results, reading_result
 
 
-def import_file(database: Database, network: str, upload: Upload, query: ImportQuery) -> Import:
+def import_file(target: networks.Target, upload: Upload, query: ImportQuery) -> Import:
     """Add a file's contents as one write. A file that adds nothing leaves even the version as it is."""
-    networks.get_network(database, network)
+    networks.get_network(target.database, target.network)
     file = ReadFile.of(upload, query)
-    with networks.writing(database, network, only_if_changed=True) as draft:
+    with target.writing(only_if_changed=True) as draft:
         imported = file.add_to(draft.data)
     return Import(version=draft.version, **dict(imported), **dict(imported.total()))
 

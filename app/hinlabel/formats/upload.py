@@ -11,9 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from hinlabel.errors import InvalidDataError, TooLargeError
-
-MAX_UNPACKED_BYTES = 16 * 2**30
-"""Room for 100M links of 170 bytes each."""
+from hinlabel.limits import DEFAULT_LIMITS
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHARSET_ADVICE = "Pass `charset` with the file's encoding, such as windows-1252 or utf-16, or save it as UTF-8."
@@ -29,6 +27,7 @@ class Upload:
     charset: str | None = None
     header: bool | None = None
     """Whether a table's first row names its columns; None leaves that to the reader."""
+    max_unpacked_bytes: int = DEFAULT_LIMITS.max_unpacked_bytes
 
     @property
     def is_gzipped(self) -> bool:
@@ -39,7 +38,7 @@ class Upload:
     def open_bytes(self) -> Iterator[BinaryIO]:
         """Stream the content, unpacked if it is gzip."""
         with self.path.open("rb") as file:
-            yield io.BufferedReader(_Unpacked(file)) if self.is_gzipped else file
+            yield io.BufferedReader(_Unpacked(file, self.max_unpacked_bytes)) if self.is_gzipped else file
 
     @contextmanager
     def open_text(self) -> Iterator[TextIO]:
@@ -79,7 +78,8 @@ def _place(error: UnicodeError) -> str:
 class _Unpacked(io.RawIOBase):
     """A gzip stream that ends at the size limit, and reports damage as our own error."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, max_bytes: int) -> None:
+        self._max_bytes = max_bytes
         self._gzip = gzip.GzipFile(fileobj=file)
 
     def readable(self) -> bool:
@@ -99,6 +99,6 @@ class _Unpacked(io.RawIOBase):
             n_bytes = self._gzip.readinto(buffer)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InvalidDataError(f"The gzip file is damaged or cut short ({error}). Send it again.") from None
-        if self.tell() > MAX_UNPACKED_BYTES:
-            raise TooLargeError(f"The file unpacks to over {MAX_UNPACKED_BYTES / 2**30:g} GiB. Send it in parts.")
+        if self.tell() > self._max_bytes:
+            raise TooLargeError(f"The file unpacks to over {self._max_bytes:,} bytes. Send it in parts.")
         return n_bytes

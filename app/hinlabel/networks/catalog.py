@@ -17,7 +17,6 @@ from hinlabel.validation import NAME_PATTERN, NAME_RULE
 
 MAX_TYPES = 200
 MAX_RELATIONS = 1_000
-MAX_CLASSES = 2_000
 
 
 class TypeEntry(BaseModel):
@@ -76,13 +75,13 @@ class Catalog(BaseModel):
             )
         return entry
 
-    def recount_classes(self, type_name: str, *, lost: Counter[str], gained: Counter[str]) -> None:
-        entry = self.types[type_name]
+    def recount_classes(self, type_name: str, *, lost: Counter[str], gained: Counter[str], limit: int) -> None:
+        entry, n_before = self.types[type_name], len(self.classes)
         entry.class_counts = dict(Counter(entry.class_counts) + gained - lost)
-        if len(self.classes) > MAX_CLASSES:
+        if len(self.classes) > max(limit, n_before):
             raise InvalidRequestError(
                 f"These labels would give the network {len(self.classes):,} classes, and the limit is "
-                f"{MAX_CLASSES:,}. Check that the ids and the labels have not changed places."
+                f"{limit:,}. Check that the ids and the labels have not changed places."
             )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from hinlabel.errors import TooLargeError
+from hinlabel.errors import InvalidDataError, TooLargeError
 from hinlabel.networks.layout import NetworkData, ids_sheet, keys_sheet
 
 MAX_OBJECTS_OF_A_TYPE = 2**31 - 1
@@ -17,6 +17,10 @@ def find_keys(data: NetworkData, type_name: str, ids: pl.Series) -> pl.Series:
 def make_keys(data: NetworkData, type_name: str, ids: pl.Series) -> tuple[pl.Series, int]:
     """Return the keys of distinct ids and the number of objects created. New objects get keys in the ids' order."""
     entry = data.catalog.add_type(type_name)
+    for long_id in ids.filter(ids.str.len_bytes() > data.limits.max_id_bytes).head(1):
+        raise InvalidDataError(
+            f"The id {long_id[:50]!r}... is longer than {data.limits.max_id_bytes:,} bytes. Shorten it."
+        )
     order = ids.arg_sort().to_numpy()
     sorted_ids = ids.gather(order)
     found = find_keys(data, type_name, sorted_ids)

@@ -33,7 +33,8 @@ def existing_keys(data: NetworkData, type_name: str, ids: pl.Series) -> tuple[pl
 
 def set_labels(data: NetworkData, type_name: str, keys: pl.Series, labels: pl.Series | None) -> Counts:
     before = data.sheets.put(labels_sheet(type_name), keys, labels)
-    data.catalog.recount_classes(type_name, lost=_tally(before), gained=Counter() if labels is None else _tally(labels))
+    gained = Counter[str]() if labels is None else _tally(labels)
+    data.catalog.recount_classes(type_name, lost=_tally(before), gained=gained, limit=data.limits.max_classes)
     return count_changes(before, labels)
 
 

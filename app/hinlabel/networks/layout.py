@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from hinlabel.limits import DEFAULT_LIMITS, Limits
 from hinlabel.networks.catalog import Catalog
 from hinlabel.sheets import Sheet, Sheets
 
@@ -16,6 +17,7 @@ class NetworkData:
 
     catalog: Catalog = field(default_factory=Catalog)
     sheets: Sheets = field(default_factory=Sheets)
+    limits: Limits = DEFAULT_LIMITS
 
 
 def _sheet(name: str, key: pl.DataType, value: pl.DataType, segment_rows: int) -> Sheet:

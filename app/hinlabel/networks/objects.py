@@ -14,6 +14,7 @@ from hinlabel.networks.schemas import Counts
 def put_objects(data: NetworkData, type_name: str, rows: pl.DataFrame) -> Counts:
     """Create the objects that are new, and set the fields that are given. A field that is left out stays."""
     _check_dimensions(data, type_name, rows)
+    _check_nesting(rows, data.limits.max_nesting)
     sheets = detail_sheets(type_name)
     objects = rows
     if rows["id"].n_unique() < len(rows):
@@ -49,6 +50,17 @@ def delete_objects(data: NetworkData, type_name: str, ids: pl.Series) -> Counts:
     if entry.n_objects == 0:
         entry.n_dimensions = None
     return counts + Counts(n_removed=len(keys))
+
+
+def _check_nesting(rows: pl.DataFrame, limit: int) -> None:
+    """Only attributes are free to nest. Each round takes away their innermost pairs of brackets."""
+    text = pl.col("attributes")
+    deep = rows.filter(text.str.count_matches(r"[\[{]") > limit)
+    brackets = deep.select("row", text.str.replace_all(r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+', ""))
+    for _ in range(limit if len(deep) else 0):
+        brackets = brackets.with_columns(text.str.replace_all(r"\[\]|\{\}", ""))
+    for row in brackets.filter(text != "")["row"].head(1):
+        raise InvalidDataError(f"The attributes in row {row} nest more than {limit} levels deep. Flatten them.")
 
 
 def _check_dimensions(data: NetworkData, type_name: str, rows: pl.DataFrame) -> None:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from hinlabel.api.context import Context, NetworkName, RelationName, TypeName
+from hinlabel.api.context import Context, NetworkName, RelationName, TypeName, WriteTarget
+from hinlabel.api.guards import KEY
 from hinlabel.api.replies import FILE_RESPONSES, rows_response
 from hinlabel.api.uploads import rows_body, with_upload
 from hinlabel.methods.options import PointOptions
@@ -38,8 +39,10 @@ _LINK_ENDS = rows_body(Link, [{"source": "p3", "target": "a1"}])
 
 
 @router.get("")
-def list_networks(query: Annotated[PageQuery, Query()], context: Context) -> Page[Network]:
-    return service.list_networks(context.database, Window.at(query.cursor, query.limit))
+def list_networks(query: Annotated[PageQuery, Query()], context: Context, request: Request) -> Page[Network]:
+    """List the networks that the caller's key is for."""
+    key = request.scope[KEY]
+    return service.list_networks(context.database, Window.at(query.cursor, query.limit), among=key and key.networks)
 
 
 @router.put("/{network}", status_code=HTTPStatus.CREATED, responses={HTTPStatus.OK: {"model": Network}})
@@ -51,8 +54,11 @@ def create_network(network: NetworkName, context: Context, response: Response) -
 
 
 @router.get("/{network}")
-def get_network(network: NetworkName, context: Context) -> Network:
-    return service.get_network(context.database, network)
+def get_network(network: NetworkName, context: Context, response: Response) -> Network:
+    """Describe a network. Its ETag is its version, which a write can take as `If-Match`."""
+    described = service.get_network(context.database, network)
+    response.headers["etag"] = f'"{described.version}"'
+    return described
 
 
 @router.delete("/{network}", status_code=HTTPStatus.NO_CONTENT)
@@ -64,10 +70,10 @@ async def delete_network(network: NetworkName, context: Context) -> None:
 
 @router.post("/{network}/objects/{type}", openapi_extra=_OBJECTS)
 async def put_objects(
-    network: NetworkName, type_name: TypeName, query: Annotated[ObjectFileQuery, Query()], request: Request
+    target: WriteTarget, type_name: TypeName, query: Annotated[ObjectFileQuery, Query()], request: Request
 ) -> Write:
     """Create or update objects. A field that is left out keeps its value."""
-    return await with_upload(request, query, lambda db, file: writes.put_objects(db, network, type_name, file, query))
+    return await with_upload(request, query, lambda _, file: writes.put_objects(target, type_name, file, query))
 
 
 @router.get("/{network}/objects/{type}", response_model=Page[Object], responses=FILE_RESPONSES)
@@ -80,18 +86,18 @@ def list_objects(
 
 @router.post("/{network}/objects/{type}/delete", openapi_extra=_IDS)
 async def delete_objects(
-    network: NetworkName, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
+    target: WriteTarget, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
 ) -> Write:
     """Remove objects with their links and labels."""
-    return await with_upload(request, query, lambda db, file: writes.delete_objects(db, network, type_name, file))
+    return await with_upload(request, query, lambda _, file: writes.delete_objects(target, type_name, file))
 
 
 @router.post("/{network}/links/{relation}", openapi_extra=_LINKS)
 async def put_links(
-    network: NetworkName, relation: RelationName, query: Annotated[LinkFileQuery, Query()], request: Request
+    target: WriteTarget, relation: RelationName, query: Annotated[LinkFileQuery, Query()], request: Request
 ) -> Write:
     """Create links or replace their weights; weight 0 removes a link. Types and objects are created as needed."""
-    return await with_upload(request, query, lambda db, file: writes.put_links(db, network, relation, file, query))
+    return await with_upload(request, query, lambda _, file: writes.put_links(target, relation, file, query))
 
 
 @router.get("/{network}/links/{relation}", response_model=Page[Link], responses=FILE_RESPONSES)
@@ -104,39 +110,35 @@ def list_links(
 
 @router.post("/{network}/links/{relation}/delete", openapi_extra=_LINK_ENDS)
 async def delete_links(
-    network: NetworkName, relation: RelationName, query: Annotated[LinkEndsQuery, Query()], request: Request
+    target: WriteTarget, relation: RelationName, query: Annotated[LinkEndsQuery, Query()], request: Request
 ) -> Write:
-    return await with_upload(request, query, lambda db, file: writes.delete_links(db, network, relation, file, query))
+    return await with_upload(request, query, lambda _, file: writes.delete_links(target, relation, file, query))
 
 
 @router.post("/{network}/links/{relation}/from-vectors")
 async def link_vectors(
-    network: NetworkName,
+    target: WriteTarget,
     relation: RelationName,
     query: Annotated[VectorsQuery, Query()],
     context: Context,
     options: PointOptions | None = None,
 ) -> VectorLinks:
     """Make a relation from the vectors of a type. Links that the relation had before are replaced."""
-    return await context.heavy(
-        lambda: writes.link_vectors(context.database, network, relation, query.type, options or PointOptions())
-    )
+    return await context.heavy(lambda: writes.link_vectors(target, relation, query.type, options or PointOptions()))
 
 
 @router.delete("/{network}/links/{relation}")
-async def delete_relation(network: NetworkName, relation: RelationName, context: Context) -> Write:
+async def delete_relation(target: WriteTarget, relation: RelationName, context: Context) -> Write:
     """Remove a relation with all its links. Its objects stay."""
-    return await context.heavy(
-        lambda: writes.apply(context.database, network, lambda data: links.delete_relation(data, relation))
-    )
+    return await context.heavy(lambda: writes.apply(target, lambda data: links.delete_relation(data, relation)))
 
 
 @router.post("/{network}/labels/{type}", openapi_extra=_LABELS)
 async def put_labels(
-    network: NetworkName, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
+    target: WriteTarget, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
 ) -> Write:
     """Set known labels; an empty one makes its object unlabelled. The type and objects are created as needed."""
-    return await with_upload(request, query, lambda db, file: writes.put_labels(db, network, type_name, file))
+    return await with_upload(request, query, lambda _, file: writes.put_labels(target, type_name, file))
 
 
 @router.get("/{network}/labels/{type}", response_model=Page[Label], responses=FILE_RESPONSES)
@@ -149,7 +151,7 @@ def list_labels(
 
 @router.post("/{network}/labels/{type}/delete", openapi_extra=_IDS)
 async def delete_labels(
-    network: NetworkName, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
+    target: WriteTarget, type_name: TypeName, query: Annotated[FileQuery, Query()], request: Request
 ) -> Write:
     """Remove the labels of objects. The objects stay."""
-    return await with_upload(request, query, lambda db, file: writes.delete_labels(db, network, type_name, file))
+    return await with_upload(request, query, lambda _, file: writes.delete_labels(target, type_name, file))

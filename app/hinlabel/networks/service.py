@@ -1,7 +1,7 @@
 """Stored networks: creating and finding them, and reading or writing one as a whole version."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,8 @@ from sqlalchemy.exc import IntegrityError
 from hinlabel.db.database import Database
 from hinlabel.db.segments import StoredVersion, saving
 from hinlabel.db.tables import networks
-from hinlabel.errors import NetworkNotFoundError, UnavailableError
+from hinlabel.errors import NetworkNotFoundError, UnavailableError, VersionConflictError
+from hinlabel.limits import DEFAULT_LIMITS, Limits
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.layout import NetworkData
 from hinlabel.networks.schemas import Network, RelationSummary
@@ -28,6 +29,25 @@ class Draft:
 
     data: NetworkData
     version: int
+
+
+@dataclass(frozen=True)
+class Target:
+    """The network that a request writes to, and the terms on which it does."""
+
+    database: Database
+    network: str
+    limits: Limits
+    expected_version: int | None
+
+    def writing(self, *, only_if_changed: bool = False) -> AbstractContextManager[Draft]:
+        return writing(
+            self.database,
+            self.network,
+            limits=self.limits,
+            expected_version=self.expected_version,
+            only_if_changed=only_if_changed,
+        )
 
 
 def create_network(database: Database, name: str) -> tuple[Network, bool]:
@@ -47,8 +67,10 @@ def get_network(database: Database, name: str) -> Network:
         return _describe(find_network(connection, name))
 
 
-def list_networks(database: Database, window: Window) -> Page[Network]:
+def list_networks(database: Database, window: Window, *, among: Sequence[str] | None = None) -> Page[Network]:
     query = select(networks).where(networks.c.id >= window.start).order_by(networks.c.id).limit(window.limit + 1)
+    if among is not None:
+        query = query.where(networks.c.name.in_(among))
     with database.reading() as connection:
         rows = connection.execute(query).all()
     next_cursor = str(rows[-1].id) if len(rows) > window.limit else None
@@ -78,14 +100,25 @@ def reading(database: Database, name: str) -> Iterator[NetworkData]:
 
 
 @contextmanager
-def writing(database: Database, name: str, *, only_if_changed: bool = False) -> Iterator[Draft]:
+def writing(
+    database: Database,
+    name: str,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    expected_version: int | None = None,
+    only_if_changed: bool = False,
+) -> Iterator[Draft]:
     """Open the current version for changes, and publish them as the next version if the block ends well.
 
     Writers of one network take turns. Readers, runs and other networks do not wait for them.
     """
     with _locked(database, name) as row:
+        if expected_version not in (None, row.version):
+            raise VersionConflictError(
+                f"The network is at version {row.version}, not {expected_version}. Read it again, then write."
+            )
         sheets = Sheets(StoredVersion(database, row.id, row.version))
-        draft = Draft(NetworkData(Catalog.model_validate(row.catalog), sheets), row.version)
+        draft = Draft(NetworkData(Catalog.model_validate(row.catalog), sheets, limits), row.version)
         yield draft
         catalog = draft.data.catalog.model_dump()
         if only_if_changed and not sheets.is_changed and catalog == row.catalog:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from hinlabel.db.database import Database
 from hinlabel.errors import InvalidRequestError
 from hinlabel.formats import tables
 from hinlabel.formats.contents import Links
@@ -12,51 +11,52 @@ from hinlabel.networks import joining, labels, links, objects, service
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.layout import NetworkData
 from hinlabel.networks.schemas import Counts, LinkEndsQuery, LinkFileQuery, ObjectFileQuery, VectorLinks, Write
+from hinlabel.networks.service import Target
 
 
-def put_objects(database: Database, network: str, type_name: str, upload: Upload, query: ObjectFileQuery) -> Write:
+def put_objects(target: Target, type_name: str, upload: Upload, query: ObjectFileQuery) -> Write:
     rows = tables.read_objects(upload, type_name, vector_columns=query.vector_columns)
-    return apply(database, network, lambda data: objects.put_objects(data, type_name, rows))
+    return apply(target, lambda data: objects.put_objects(data, type_name, rows))
 
 
-def delete_objects(database: Database, network: str, type_name: str, upload: Upload) -> Write:
+def delete_objects(target: Target, type_name: str, upload: Upload) -> Write:
     ids = tables.read_ids(upload, type_name)["id"]
-    return apply(database, network, lambda data: objects.delete_objects(data, type_name, ids))
+    return apply(target, lambda data: objects.delete_objects(data, type_name, ids))
 
 
-def put_labels(database: Database, network: str, type_name: str, upload: Upload) -> Write:
+def put_labels(target: Target, type_name: str, upload: Upload) -> Write:
     rows = tables.read_labels(upload, type_name)
-    return apply(database, network, lambda data: labels.put_labels(data, type_name, rows))
+    return apply(target, lambda data: labels.put_labels(data, type_name, rows))
 
 
-def delete_labels(database: Database, network: str, type_name: str, upload: Upload) -> Write:
+def delete_labels(target: Target, type_name: str, upload: Upload) -> Write:
     ids = tables.read_ids(upload, type_name)["id"]
-    return apply(database, network, lambda data: labels.delete_labels(data, type_name, ids))
+    return apply(target, lambda data: labels.delete_labels(data, type_name, ids))
 
 
-def put_links(database: Database, network: str, relation: str, upload: Upload, query: LinkFileQuery) -> Write:
-    with service.reading(database, network) as current:
+def put_links(target: Target, relation: str, upload: Upload, query: LinkFileQuery) -> Write:
+    with service.reading(target.database, target.network) as current:
         ends = _end_types(current.catalog, relation, query)
     rows = links.CodedLinks.read(Links(*ends, tables.read_links(upload, *ends)))
-    return apply(database, network, lambda data: links.put_links(data, relation, rows, on_repeat=query.on_repeat))
+    return apply(target, lambda data: links.put_links(data, relation, rows, on_repeat=query.on_repeat))
 
 
-def delete_links(database: Database, network: str, relation: str, upload: Upload, query: LinkEndsQuery) -> Write:
-    with service.reading(database, network) as current:
+def delete_links(target: Target, relation: str, upload: Upload, query: LinkEndsQuery) -> Write:
+    with service.reading(target.database, target.network) as current:
         current.catalog.relation_entry(relation)
         ends = _end_types(current.catalog, relation, query)
     rows = links.CodedLinks.read(Links(*ends, tables.read_links(upload, *ends, with_weights=False)))
-    return apply(database, network, lambda data: links.delete_links(data, relation, rows))
+    return apply(target, lambda data: links.delete_links(data, relation, rows))
 
 
-def link_vectors(database: Database, network: str, relation: str, type_name: str, options: PointOptions) -> VectorLinks:
-    with service.writing(database, network) as draft:
+def link_vectors(target: Target, relation: str, type_name: str, options: PointOptions) -> VectorLinks:
+    with target.writing() as draft:
         counts, graph = joining.link_vectors(draft.data, relation, type_name, options)
     return VectorLinks(version=draft.version, graph=graph, **counts.model_dump())
 
 
-def apply(database: Database, network: str, change: Callable[[NetworkData], Counts]) -> Write:
-    with service.writing(database, network) as draft:
+def apply(target: Target, change: Callable[[NetworkData], Counts]) -> Write:
+    with target.writing() as draft:
         counts = change(draft.data)
     return Write(version=draft.version, **counts.model_dump())
 

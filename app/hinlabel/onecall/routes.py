@@ -27,7 +27,7 @@ async def call_gnetmine(call: NetworkCall, context: Context) -> Response:
     """Classify a small network that is given in full, by `gnetmine` or `auto`."""
 
     def respond() -> Response:
-        answer = service.call_on_network(call)
+        answer = service.call_on_network(call, context.settings)
         return _reply(answer, results=_json_object({name: _items(answer, name) for name in answer.outcome.tables}))
 
     return await context.heavy(respond)
@@ -38,7 +38,7 @@ async def call_harmonic(call: GraphCall, context: Context) -> Response:
     """Classify a small graph or set of points, by `harmonic`, `poisson` or `heat_kernel`."""
 
     def respond() -> Response:
-        answer = service.call_on_graph(call)
+        answer = service.call_on_graph(call, context.settings)
         return _reply(answer, items=_items(answer, service.GRAPH_TYPE))
 
     return await context.heavy(respond)
@@ -49,7 +49,7 @@ async def call_spectral(call: SpectralCall, context: Context) -> Response:
     """Embed and cluster a small graph or set of points."""
 
     def respond() -> Response:
-        answer = service.call_on_graph(call)
+        answer = service.call_on_graph(call, context.settings)
         spectrum = answer.outcome.diagnostics.model_dump(include={"eigenvalues", "n_components"})
         return _reply(answer, items=_items(answer, service.GRAPH_TYPE), **_written(spectrum))
 

@@ -7,6 +7,7 @@ from typing import Any
 from hinlabel.errors import InvalidDataError, InvalidRequestError, TooLargeError, require_names
 from hinlabel.formats import tables
 from hinlabel.formats.contents import Links
+from hinlabel.limits import Limits
 from hinlabel.methods.options import parse_options
 from hinlabel.networks.labels import put_labels
 from hinlabel.networks.layout import NetworkData
@@ -19,15 +20,10 @@ from hinlabel.results.memory import Answer, answer
 GRAPH_TYPE = "object"
 """The one type of a graph or of points that come in a request."""
 
-MAX_LINKS = 1_000_000
-MAX_POINTS = 100_000
-MAX_SCORES = 5_000_000
-"""Objects times classes."""
 
-
-def call_on_network(call: InlineNetwork) -> Answer:
-    _require_size(sum(len(relation.links) for relation in call.relations.values()), MAX_LINKS, "links")
-    data = NetworkData()
+def call_on_network(call: InlineNetwork, limits: Limits) -> Answer:
+    _require_size(sum(len(relation.links) for relation in call.relations.values()), limits.max_call_links, "links")
+    data = NetworkData(limits=limits)
     for name, relation in call.relations.items():
         with _within(f"relations.{name}.links"):
             _add_links(data, name, (relation.source_type, relation.target_type), relation.links, call.on_repeat)
@@ -41,12 +37,12 @@ def call_on_network(call: InlineNetwork) -> Answer:
     return _answer(call, data)
 
 
-def call_on_graph(call: InlineGraph) -> Answer:
+def call_on_graph(call: InlineGraph, limits: Limits) -> Answer:
     if (call.links is None) == (call.points is None):
         raise InvalidRequestError("Give either links or points.")
-    _require_size(len(call.links or []), MAX_LINKS, "links")
-    _require_size(len(call.points or []), MAX_POINTS, "points")
-    data = NetworkData()
+    _require_size(len(call.links or []), limits.max_call_links, "links")
+    _require_size(len(call.points or []), limits.max_call_points, "points")
+    data = NetworkData(limits=limits)
     if call.links is not None:
         with _within("links"):
             _add_links(data, "links", (GRAPH_TYPE, GRAPH_TYPE), call.links, call.on_repeat)
@@ -83,7 +79,11 @@ def _add_labels(data: NetworkData, type_name: str, labels: Mapping[str, Any]) ->
 
 def _answer(call: Any, data: NetworkData, **changes: Any) -> Answer:
     n_objects = sum(entry.n_objects for entry in data.catalog.types.values())
-    _require_size(n_objects * len(data.catalog.classes), MAX_SCORES, "scores (objects times classes)")
+    _require_size(
+        n_objects * max(len(data.catalog.classes), getattr(call, "n_vectors", 0), getattr(call, "n_clusters", 0) or 0),
+        data.limits.max_call_scores,
+        "scores (objects times classes)",
+    )
     options = type(parse_options({"method": call.method}))
     return answer(
         options.model_construct(**{name: changes.get(name, getattr(call, name)) for name in options.model_fields}), data

@@ -5,13 +5,14 @@ every later update names that number, so a worker that froze and lost its lease 
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, get_args
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, func, select, update
 
 from hinlabel.db.database import Database
 from hinlabel.db.tables import runs
 from hinlabel.errors import HinlabelError, RunFailedError
+from hinlabel.runs.schemas import RunStatus
 from hinlabel.schemas import Problem
 
 MAX_STARTS = 3
@@ -64,6 +65,19 @@ def give_back(database: Database, claim: Claim) -> None:
 
 def fail(database: Database, claim: Claim, error: HinlabelError) -> None:
     _update(database, claim, _failure(database, error))
+
+
+def count_runs(database: Database) -> dict[str, int]:
+    with database.reading() as connection:
+        counts = connection.execute(select(runs.c.status, func.count()).group_by(runs.c.status)).all()
+    return dict.fromkeys(get_args(RunStatus), 0) | dict(counts)
+
+
+def oldest_wait_seconds(database: Database) -> float:
+    with database.reading() as connection:
+        return (
+            connection.scalar(select(database.now - func.min(runs.c.created_at)).where(runs.c.status == "queued")) or 0
+        )
 
 
 def update_if_held(connection: Connection, claim: Claim, values: dict[str, Any]) -> bool:

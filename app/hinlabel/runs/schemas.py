@@ -40,3 +40,11 @@ class Run(Reply):
 class WaitQuery(Request):
     wait: float = Field(0, ge=0, le=MAX_WAIT_SECONDS)
     """How many seconds to wait for the run to end."""
+
+
+class Estimate(Reply):
+    memory_bytes: int
+    """The peak memory of the worker's process. It errs on the high side."""
+    limit_bytes: int | None
+    """What a worker has; null if the workers run elsewhere and no limit is set."""
+    fits: bool | None

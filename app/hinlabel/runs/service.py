@@ -1,19 +1,23 @@
 """Starts, finds, cancels and deletes runs."""
 
+import hashlib
+import json
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from hinlabel.db.database import Database
-from hinlabel.db.segments import drop_unneeded
-from hinlabel.db.tables import networks, placements, runs
-from hinlabel.errors import ConflictError, InvalidRequestError, RunNotFoundError
+from hinlabel.db.tables import networks, runs
+from hinlabel.errors import ConflictError, InvalidRequestError, RunNotFoundError, TooManyRequestsError
+from hinlabel.limits import DEFAULT_LIMITS, Limits
 from hinlabel.methods import dispatch
 from hinlabel.methods.options import AutoOptions, MethodOptions
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.service import find_network
 from hinlabel.paging import Window
-from hinlabel.runs.schemas import OPEN_STATUSES, Run
+from hinlabel.runs.memory import estimate_memory_bytes, require_fit
+from hinlabel.runs.retention import remove_runs
+from hinlabel.runs.schemas import OPEN_STATUSES, Estimate, Run
 from hinlabel.schemas import Page
 
 LATEST = "latest"
@@ -24,25 +28,53 @@ _BY_ID = _IN_NETWORK.where(runs.c.id == bindparam("run_id"))
 _LATEST = _IN_NETWORK.where(runs.c.status == "succeeded").order_by(runs.c.id.desc()).limit(1)
 
 
-def start_run(database: Database, network: str, options: MethodOptions) -> Run:
-    """Queue a run on the network's current version, which is then kept for as long as the run is."""
+def start_run(
+    database: Database,
+    network: str,
+    options: MethodOptions,
+    *,
+    limits: Limits = DEFAULT_LIMITS,
+    memory_bytes: int | None = None,
+    idempotency_key: str | None = None,
+) -> Run:
+    """Queue a run on the network's current version, which is then kept for as long as the run is.
+
+    ``memory_bytes`` is what a worker has, if that is known here. An idempotency key that this network has seen
+    gives the run that it first started.
+    """
+    digest = idempotency_key and hashlib.sha256(json.dumps(options.model_dump(), sort_keys=True).encode()).hexdigest()
     with database.writing() as connection:
         stored = find_network(connection, network, for_update=True)
-        if isinstance(options, AutoOptions) and options.settings_from is not None:
-            options = _with_settings(options, describe(network, find_run(connection, network, options.settings_from)))
-        parameters = dispatch.resolve(options, Catalog.model_validate(stored.catalog))
+        if idempotency_key and (earlier := _started_by(connection, stored.id, idempotency_key, digest)):
+            return describe(network, earlier)
+        catalog = Catalog.model_validate(stored.catalog)
+        parameters = _resolve(connection, network, options, catalog)
+        if memory_bytes is not None:
+            require_fit(parameters, catalog, memory_bytes)
+        n_queued = connection.scalar(select(func.count()).where(runs.c.status == "queued")) or 0
+        if n_queued >= limits.max_queued_runs:
+            raise TooManyRequestsError(f"{n_queued:,} runs are queued, which is the limit. Wait, or cancel some.")
         queue = insert(runs).values(
             network_id=stored.id,
             network_version=stored.version,
             catalog=stored.catalog,
             parameters=parameters.shown(),
             request=parameters.model_dump(mode="json"),
+            idempotency_key=idempotency_key,
+            request_digest=digest,
             status="queued",
             progress=0,
             attempt=0,
             created_at=database.now,
         )
         return describe(network, connection.execute(queue.returning(*_SHOWN)).one())
+
+
+def estimate_run(database: Database, network: str, options: MethodOptions, memory_bytes: int | None) -> Estimate:
+    with database.reading() as connection:
+        catalog = Catalog.model_validate(find_network(connection, network).catalog)
+        needed = estimate_memory_bytes(_resolve(connection, network, options, catalog), catalog)
+    return Estimate(memory_bytes=needed, limit_bytes=memory_bytes, fits=memory_bytes and needed <= memory_bytes)
 
 
 def get_run(database: Database, network: str, run: str) -> Run:
@@ -74,11 +106,9 @@ def cancel_run(database: Database, network: str, run: str) -> Run:
 
 
 def delete_run(database: Database, network: str, run: str) -> None:
-    """Remove a run with its results, and whatever of older versions only it still needed."""
     with database.writing() as connection:
-        network_id = find_network(connection, network, for_update=True).id
-        connection.execute(delete(runs).where(runs.c.id == find_run(connection, network, run).id))
-        drop_unneeded(connection, placements.c.network_id == network_id)
+        row = find_run(connection, network, run)
+        remove_runs(connection, row.network_id, runs.c.id == row.id)
 
 
 def find_run(connection: Connection, network: str, run: str) -> Row[Any]:
@@ -91,6 +121,20 @@ def find_run(connection: Connection, network: str, run: str) -> Row[Any]:
     if run == LATEST:
         raise RunNotFoundError(f"No run of {network!r} has succeeded yet. Start one, and wait for it to end.")
     raise RunNotFoundError(f"No run {run!r} in {network!r}. GET /v1/networks/{network}/runs lists them.")
+
+
+def _started_by(connection: Connection, network_id: int, idempotency_key: str, digest: str | None) -> Row[Any] | None:
+    query = select(*_SHOWN).where(runs.c.network_id == network_id, runs.c.idempotency_key == idempotency_key)
+    row = connection.execute(query).first()
+    if row and row.request_digest != digest:
+        raise InvalidRequestError(f"This Idempotency-Key started run {row.id}, with other options. Use a new key.")
+    return row
+
+
+def _resolve(connection: Connection, network: str, options: MethodOptions, catalog: Catalog) -> MethodOptions:
+    if isinstance(options, AutoOptions) and options.settings_from is not None:
+        options = _with_settings(options, describe(network, find_run(connection, network, options.settings_from)))
+    return dispatch.resolve(options, catalog)
 
 
 def _with_settings(options: AutoOptions, earlier: Run) -> AutoOptions:

@@ -1,11 +1,10 @@
 """The worker's child process, which carries out one run at a time.
 
-It reads lines of JSON from its parent: the database's URL, then claims and "stop". It answers with its progress
+It reads lines of JSON from its parent: the settings, then claims and "stop". It answers with its progress
 while it works, and with "idle" whenever it is ready for a run. It exits the moment its parent is gone.
 """
 
 import json
-import logging
 import os
 import signal
 import sys
@@ -14,7 +13,8 @@ import time
 from queue import SimpleQueue
 from typing import Any, TextIO
 
-REPORT_SECONDS = 0.2
+_NICENESS = 5  # on a shared machine, requests go before runs
+_REPORT_SECONDS = 0.2
 IDLE, STOP = "idle", "stop"
 
 
@@ -45,7 +45,7 @@ class _Parent:
 
     def _report(self) -> None:
         while True:
-            time.sleep(REPORT_SECONDS)
+            time.sleep(_REPORT_SECONDS)
             with self._reply_lock:
                 if self.progress is not None:
                     self._reply(self.progress)
@@ -59,13 +59,16 @@ class _Parent:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group; the parent deals with it
-    logging.basicConfig(format="%(levelname)s: %(message)s")
+    os.nice(_NICENESS)
     parent = _Parent()
 
     # These take a second to import, and the parent should be able to end this process during that time.
     from hinlabel.db.database import Database
+    from hinlabel.logs import set_up_logging
     from hinlabel.methods.warmup import warm_up
+    from hinlabel.runs.memory import memory_limit_bytes
     from hinlabel.runs.queue import Claim
+    from hinlabel.settings import Settings
     from hinlabel.worker.job import ClaimLostError, carry_out
 
     def progress(share: float) -> None:
@@ -73,13 +76,15 @@ def main() -> None:
             raise ClaimLostError
         parent.progress = max(share, parent.progress or 0)
 
-    database = Database(parent.orders.get())
+    settings = Settings(**parent.orders.get())
+    set_up_logging(settings.log_format)
+    database, memory_bytes = Database(settings.url), memory_limit_bytes(settings)
     warm_up()
     while True:
         parent.report_idle()
         claim = Claim(**parent.orders.get())
         parent.progress = 0
-        carry_out(database, claim, progress)
+        carry_out(database, claim, progress, memory_bytes=memory_bytes)
 
 
 if __name__ == "__main__":

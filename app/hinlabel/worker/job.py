@@ -1,6 +1,7 @@
 """Carries out one claimed run: loads its version, applies the method and publishes the result."""
 
 import logging
+import sys
 import time
 
 from sqlalchemy import select
@@ -17,6 +18,7 @@ from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.layout import NetworkData
 from hinlabel.results.tables import fill_results
 from hinlabel.runs import queue
+from hinlabel.runs.memory import require_fit
 from hinlabel.sheets import Sheets
 from hinlabel_core.progress import Progress
 
@@ -27,11 +29,11 @@ class ClaimLostError(Exception):
     """The run was cancelled, deleted or taken over, so its work is of no use."""
 
 
-def carry_out(database: Database, claim: queue.Claim, progress: Progress) -> None:
+def carry_out(database: Database, claim: queue.Claim, progress: Progress, *, memory_bytes: int = sys.maxsize) -> None:
     """End the run as succeeded or failed. If the database is away, the run is left for another start."""
     try:
         try:
-            _run_and_publish(database, claim, Stages(progress))
+            _run_and_publish(database, claim, Stages(progress), memory_bytes)
         except (ClaimLostError, IntegrityError):  # staging results breaks a foreign key once the run is deleted
             logger.info("Run %d is no longer this worker's.", claim.run_id)
         except UnavailableError as error:
@@ -53,14 +55,16 @@ def _explain(claim: queue.Claim, error: Exception) -> HinlabelError:
     return HinlabelError("The run failed on a fault in hinlabel. The worker's log has the details.")
 
 
-def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages) -> None:
+def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages, memory_bytes: int) -> None:
     with database.reading() as connection:
         run = connection.execute(select(runs).where(runs.c.id == claim.run_id)).first()
     if run is None:
         raise ClaimLostError
     source = StoredVersion(database, run.network_id, run.network_version)
     data = NetworkData(Catalog.model_validate(run.catalog), Sheets(source))
-    outcome = dispatch.run(parse_options(run.request), data, stages)
+    options = parse_options(run.request)
+    require_fit(options, data.catalog, memory_bytes)
+    outcome = dispatch.run(options, data, stages)
 
     stages.progress(0.9)
     began, results = time.perf_counter(), Sheets()

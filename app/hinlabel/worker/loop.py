@@ -8,9 +8,12 @@ from dataclasses import asdict
 
 from hinlabel.db.database import Database
 from hinlabel.db.segments import sweep
-from hinlabel.errors import UnavailableError
+from hinlabel.errors import RunFailedError, UnavailableError
 from hinlabel.runs import queue
+from hinlabel.runs.retention import remove_old_runs
+from hinlabel.settings import Settings
 from hinlabel.worker.child import IDLE, STOP
+from hinlabel.worker.presence import Presence
 from hinlabel.worker.process import DEAD, ChildProcess
 
 logger = logging.getLogger(__name__)
@@ -25,9 +28,11 @@ _SILENCE_SECONDS = 120  # a child that says nothing for this long is frozen
 class Worker:
     """One worker, on a thread of its own. Use it as a context manager, which starts and stops it."""
 
-    def __init__(self, database: Database, *, lease_seconds: float) -> None:
+    def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
-        self._lease_seconds = lease_seconds
+        self._settings = settings
+        self._lease_seconds = settings.lease_seconds
+        self._presence = Presence(database, settings.lease_seconds)
         self._thread = threading.Thread(target=self._keep_a_child, name="hinlabel-worker", daemon=True)
         self._stopping, self._woken = threading.Event(), threading.Event()
         self._next_sweep = 0.0
@@ -52,13 +57,15 @@ class Worker:
 
     def _keep_a_child(self) -> None:
         while not self._stopping.is_set():
-            process = ChildProcess(self._database.url.render_as_string(hide_password=False))
+            process = ChildProcess(self._settings)
             try:
                 self._serve(process)
             except Exception:
                 logger.exception("The worker failed, and starts again.")
             finally:
                 process.kill()
+                with suppress(UnavailableError):
+                    self._presence.withdraw()
             if not self.is_ready:
                 self._stopping.wait(_RETRY_SECONDS)
             self.is_ready = False
@@ -78,6 +85,7 @@ class Worker:
 
     def _take_a_turn(self, process: ChildProcess) -> None:
         self._woken.clear()
+        self._presence.renew()
         claim = queue.claim_next(self._database, self._lease_seconds)
         if claim is not None:
             logger.info("Worker process %d starts run %d.", process.pid, claim.run_id)
@@ -88,6 +96,8 @@ class Worker:
             (queue.give_back if self._stopping.is_set() else queue.abandon)(self._database, claim)
         elif time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
+            if self._settings.keep_runs_days:
+                remove_old_runs(self._database, self._settings.keep_runs_days)
             sweep(self._database)
         else:
             self._woken.wait(_POLL_SECONDS)
@@ -95,7 +105,7 @@ class Worker:
     def _watch(self, process: ChildProcess, claim: queue.Claim) -> bool:
         """Renew the lease until the child is done with the run. False means that the child must be killed."""
         deadline, is_held = time.monotonic() + _SILENCE_SECONDS, True
-        progress = 0.0
+        progress, time_limit = 0.0, time.monotonic() + self._settings.max_run_seconds
         while not self._stopping.is_set() and time.monotonic() < deadline:
             reply = process.reply(min(1, self._lease_seconds / 4))
             while isinstance(reply, int | float):  # only the newest of the reports that have piled up matters
@@ -104,6 +114,10 @@ class Worker:
             if reply is not None:
                 return reply == IDLE
             with suppress(UnavailableError):
+                self._presence.renew()
+                if is_held and time.monotonic() > time_limit:
+                    overdue = f"The run passed the time limit of {self._settings.max_run_seconds:g} seconds."
+                    queue.fail(self._database, claim, RunFailedError(overdue))
                 if is_held and not queue.renew(self._database, claim, self._lease_seconds, progress):
                     process.send(STOP)
                     deadline, is_held = time.monotonic() + _STOP_SECONDS, False

@@ -7,19 +7,21 @@ import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 
+from hinlabel.settings import Settings
 from hinlabel.worker import child
 
 DEAD = "dead"
 
 
 class ChildProcess:
-    def __init__(self, database_url: str) -> None:
+    def __init__(self, settings: Settings) -> None:
         # -P keeps a folder of the user's, such as ./app or ./hinlabel, from hiding an installed package.
         command = [sys.executable, "-P", "-m", child.__name__]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
         self._replies: SimpleQueue[float | str] = SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self.send(database_url)  # through the pipe, since a command line would show the password
+        # These go through the pipe, since a command line would show the database's password.
+        self.send(settings.model_dump(mode="json") | {"database_url": settings.url, "api_key": None})
 
     @property
     def pid(self) -> int:

@@ -1,0 +1,1 @@
+"""The dashboard: a static page that works through the public API."""
