@@ -100,6 +100,10 @@ class Sheets:
         self._changed[sheet.name] = sheet
         self._successors[sheet.name, None] = _split(sheet, b"", rows)
 
+    def stored_ids(self, sheet: Sheet) -> tuple[int | None, ...]:
+        """The ids of a sheet's segments, with None for any that is not stored. Equal ids mean equal rows."""
+        return tuple(segment.id for _, segment in self._locate(sheet, b"", None, None))
+
     @property
     def is_changed(self) -> bool:
         return bool(self._changed)

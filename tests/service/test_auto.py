@@ -4,6 +4,7 @@ import pytest
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
 from hinlabel.demo import Demo
+from hinlabel.runs.reruns import MIN_LINKS
 from tests.service.api import NetworkApi, ok, problem
 
 
@@ -64,3 +65,20 @@ def test_a_run_is_scored_against_a_truth_file(generated, demo):
     kept = generated.results("author", status="predicted", min_confidence=threshold["min_confidence"])
     assert len(kept) == round(threshold["coverage"] * len(true))
     problem(generated.post("/runs/latest/evaluations/paper", truth.write_csv()), 422, "invalid_request")
+
+
+def test_a_rerun_of_a_large_network_equals_a_cold_run_with_the_settings_of_the_last(network, http):
+    demo = Demo.generate(int(1.05 * MIN_LINKS))
+    more = demo.objects["author"].select("id", label="area")
+    cold, first = NetworkApi(http).fill(demo), network.fill(demo).run()
+    for each in (network, cold):
+        ok(each.post("/labels/author", more.head(10).write_csv()))
+        ok(each.post("/links/paper-term", [{"source": "paper-1", "target": "query", "weight": 5}]))
+
+    rerun = network.run()
+
+    assert rerun["parameters"]["settings_from"] == first["id"]
+    cold.run(settings=first["diagnostics"]["settings"])
+    assert network.results("term", limit=10000) == cold.results("term", limit=10000)
+    ok(network.post("/labels/author", more.head(60).write_csv()))
+    assert network.run()["parameters"]["settings_from"] is None

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from hinlabel.client.connection import Body
 from hinlabel.errors import InvalidDataError
@@ -26,7 +26,7 @@ def rows_body(rows: Rows, fields: tuple[str, ...]) -> Body:
     if isinstance(rows, str | PathLike):
         return file_body(Path(rows), media.media_type_of(Path(rows).name) or media.TEXT)
     if hasattr(rows, "rename_axis") and not hasattr(rows, "columns") and len(fields) == 2:  # a pandas series of labels
-        rows = rows.rename_axis(fields[0]).to_frame(fields[1])
+        rows = cast("pd.Series", rows).rename_axis(fields[0]).to_frame(fields[1])
     elif hasattr(rows, "tolist"):
         rows = rows.tolist()
     if hasattr(rows, "columns"):

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, TypeAdapter
 from hinlabel.schemas import Request
 from hinlabel.validation import explained
 
+TUNE = "none"
 MAX_SHARES = 100
 _MOST_ENTRIES_SHOWN = 1_000
 
@@ -69,7 +70,10 @@ class AutoOptions(WeightedOptions):
     settings: dict[str, Any] | None = None
     """The `diagnostics.settings` of an earlier `auto` run, to use in place of tuning."""
     settings_from: Text | None = None
-    """The id of such a run on this network, or `latest`."""
+    """The id of such a run on this network, or `latest`; or `none`, to tune whatever ran before.
+
+    By default, a large network that has hardly changed takes the settings of the last run that tuned.
+    """
 
 
 class PointOptions(Request):

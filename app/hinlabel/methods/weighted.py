@@ -6,7 +6,7 @@ from functools import partial
 from hinlabel.errors import InvalidRequestError, require_names
 from hinlabel.methods.classifiers import check_classifier, classify
 from hinlabel.methods.diagnostics import Accuracy
-from hinlabel.methods.options import AutoOptions, GnetmineOptions, WeightedOptions, Weights
+from hinlabel.methods.options import TUNE, AutoOptions, GnetmineOptions, WeightedOptions, Weights
 from hinlabel.methods.outcome import Outcome, Stages
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.layout import NetworkData
@@ -32,7 +32,7 @@ def resolve_auto(options: AutoOptions, catalog: Catalog) -> AutoOptions:
     _checked_weights(options, catalog)
     if options.settings is not None:
         Settings.from_data(options.settings)
-    elif options.settings_from is not None:
+    elif options.settings_from not in (None, TUNE):
         raise InvalidRequestError("Only a stored run can take settings_from. Pass the settings themselves.")
     return options
 

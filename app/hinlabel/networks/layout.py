@@ -1,6 +1,8 @@
 """The sheets that make up a network. Their names and columns are part of the storage format."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,8 @@ class NetworkData:
     catalog: Catalog = field(default_factory=Catalog)
     sheets: Sheets = field(default_factory=Sheets)
     limits: Limits = DEFAULT_LIMITS
+    matrices: dict[Hashable, Any] = field(default_factory=dict)
+    """The relations that were last loaded. A worker hands them on from run to run."""
 
 
 def _sheet(name: str, key: pl.DataType, value: pl.DataType, segment_rows: int) -> Sheet:

@@ -1,6 +1,6 @@
 """One version of a network as the core wants it: matrices, and class numbers."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +31,7 @@ class Snapshot:
         keys = {name: _live_keys(data, name) for name in data.catalog.types}
         network = Network(
             {name: len(type_keys) for name, type_keys in keys.items()},
-            {name: _relation(data, name, keys) for name in relations},
+            _relations(data, relations, keys),
         )
         labelled = [name for name in labelled or data.catalog.types if data.catalog.types[name].class_counts]
         classes = data.catalog.classes_of(labelled)
@@ -62,6 +62,24 @@ def _labels(data: NetworkData, type_name: str, keys: Keys, classes: list[str]) -
     labels = np.full(len(keys), NO_LABEL, dtype=np.int32)
     labels[np.searchsorted(keys, stored["key"].to_numpy())] = class_numbers(stored["value"], classes)
     return labels
+
+
+def _relations(data: NetworkData, names: Iterable[str], keys: Mapping[str, Keys]) -> dict[str, Relation]:
+    """Load the relations that have changed since they were last loaded, after letting go of all others."""
+    marks = {name: _mark(data, name) for name in names}
+    for stale in data.matrices.keys() - set(marks.values()):
+        del data.matrices[stale]
+    for name, mark in marks.items():
+        if mark not in data.matrices:
+            data.matrices[mark] = _relation(data, name, keys)
+    return {name: data.matrices[mark] for name, mark in marks.items()}
+
+
+def _mark(data: NetworkData, name: str) -> Hashable:
+    """What is equal only for equal matrices. Keys are never used twice, so two counts say which objects there are."""
+    entry, segment_ids = data.catalog.relations[name], data.sheets.stored_ids(links_sheet(name))
+    ends = [(end, data.catalog.types[end]) for end in (entry.source_type, entry.target_type)]
+    return object() if None in segment_ids else (segment_ids, *((end, e.n_keys, e.n_objects) for end, e in ends))
 
 
 def _relation(data: NetworkData, name: str, keys: Mapping[str, Keys]) -> Relation:

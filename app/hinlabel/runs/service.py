@@ -11,7 +11,7 @@ from hinlabel.db.tables import networks, runs
 from hinlabel.errors import ConflictError, InvalidRequestError, RunNotFoundError, TooManyRequestsError
 from hinlabel.limits import DEFAULT_LIMITS, Limits
 from hinlabel.methods import dispatch
-from hinlabel.methods.options import AutoOptions, MethodOptions
+from hinlabel.methods.options import TUNE, AutoOptions, MethodOptions
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.service import find_network
 from hinlabel.paging import Window
@@ -132,8 +132,8 @@ def _started_by(connection: Connection, network_id: int, idempotency_key: str, d
 
 
 def _resolve(connection: Connection, network: str, options: MethodOptions, catalog: Catalog) -> MethodOptions:
-    if isinstance(options, AutoOptions) and options.settings_from is not None:
-        options = _with_settings(options, describe(network, find_run(connection, network, options.settings_from)))
+    if isinstance(options, AutoOptions) and options.settings_from not in (None, TUNE):
+        options = _with_settings(options, describe(network, find_run(connection, network, str(options.settings_from))))
     return dispatch.resolve(options, catalog)
 
 

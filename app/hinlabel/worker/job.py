@@ -3,26 +3,31 @@
 import logging
 import sys
 import time
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from hinlabel.db.database import Database
-from hinlabel.db.segments import StoredVersion, saving
+from hinlabel.db.segments import saving
 from hinlabel.db.tables import runs
 from hinlabel.errors import HinlabelError, UnavailableError, UnsolvableError
 from hinlabel.methods import dispatch
 from hinlabel.methods.options import parse_options
 from hinlabel.methods.outcome import Stages
-from hinlabel.networks.catalog import Catalog
-from hinlabel.networks.layout import NetworkData
 from hinlabel.results.tables import fill_results
 from hinlabel.runs import queue
 from hinlabel.runs.memory import require_fit
+from hinlabel.runs.reruns import version_of, with_earlier_settings
 from hinlabel.sheets import Sheets
 from hinlabel_core.progress import Progress
 
 logger = logging.getLogger(__name__)
+
+_matrices: dict[Hashable, Any] = {}
+"""The relations of this process's last run, which a rerun need not load again."""
 
 
 class ClaimLostError(Exception):
@@ -60,9 +65,8 @@ def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages, mem
         run = connection.execute(select(runs).where(runs.c.id == claim.run_id)).first()
     if run is None:
         raise ClaimLostError
-    source = StoredVersion(database, run.network_id, run.network_version)
-    data = NetworkData(Catalog.model_validate(run.catalog), Sheets(source))
-    options = parse_options(run.request)
+    data = replace(version_of(database, run), matrices=_matrices)
+    options = with_earlier_settings(database, run, parse_options(run.request))
     require_fit(options, data.catalog, memory_bytes)
     outcome = dispatch.run(options, data, stages)
 
@@ -74,6 +78,7 @@ def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages, mem
         success = {
             "status": "succeeded",
             "progress": 1,
+            "parameters": options.shown(),
             "finished_at": database.now,
             "diagnostics": outcome.diagnostics.model_dump(mode="json"),
             "warnings": outcome.warnings,
