@@ -32,11 +32,14 @@ class Accuracy:
     n_objects: int
 
     @classmethod
-    def of(cls, is_right: Mask, weights: Floats | None = None) -> "Accuracy":
-        """Wilson's interval, on Kish's effective number of objects where they are weighted. Needs one object."""
+    def of(cls, is_right: Mask, weights: Floats | None = None, *, inflation: float = 1) -> "Accuracy":
+        """Wilson's interval, on Kish's effective number of objects where they are weighted. Needs one object.
+
+        ``inflation`` multiplies the variance, for outcomes that are not independent.
+        """
         weights = np.ones(len(is_right)) if weights is None else weights
         value = float(np.average(is_right, weights=weights))
-        pull = _Z_95**2 * float(weights @ weights / weights.sum() ** 2)
+        pull = inflation * _Z_95**2 * float(weights @ weights / weights.sum() ** 2)
         centre, reach = value + pull / 2, math.sqrt(pull * value * (1 - value) + pull**2 / 4)
         low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
         return cls(value, min(max(low, 0.0), value), max(min(high, 1.0), value), len(is_right))

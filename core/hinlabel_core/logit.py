@@ -12,7 +12,7 @@ Model = Callable[[Floats], tuple[Floats, Floats]]
 
 PRIOR_DOUBT = 0.1
 _DOUBT_PRIOR_LABELS = 10  # the prior on the doubt counts as this many labels
-_N_STEPS = 12
+_N_STEPS, _N_DOUBT_STEPS = 12, 6
 _LONGEST_STEP = 0.7  # in prior standard deviations
 
 
@@ -43,11 +43,7 @@ def fit(model: Model, classes: Integers, weights: Floats, *, means: Floats, devi
     for _ in range(_N_STEPS):
         log_odds, derivatives = model(parameters)
         chances = probabilities(log_odds, 0)
-        explained = (1 - doubt) * chances[rows, classes]
-        trust = weights * explained / (explained + doubt / chances.shape[1])
-        doubt = float((weights - trust).sum() + PRIOR_DOUBT * _DOUBT_PRIOR_LABELS) / (
-            weights.sum() + _DOUBT_PRIOR_LABELS
-        )
+        doubt, trust = _doubt(doubt, chances[rows, classes] * chances.shape[1], weights)
         centred = derivatives - chances[:, None] @ derivatives
         gradients = trust[:, None] * centred[rows, classes]
         scaled = (centred * np.sqrt(trust[:, None] * chances)[..., None]).reshape(-1, len(means))
@@ -65,3 +61,12 @@ def fit_linear(start: Floats, effects: Floats, classes: Integers, weights: Float
         return slope * log_odds, slope * np.concatenate((log_odds[..., None], effects), axis=2)
 
     return fit(model, classes, weights, means=np.zeros(len(deviations)), deviations=deviations)
+
+
+def _doubt(doubt: float, odds: Floats, weights: Floats) -> tuple[float, Floats]:
+    """Expectation-maximisation, from each label's likelihood over chance. Also return the weights that are trusted."""
+    trust = weights
+    for _ in range(_N_DOUBT_STEPS):
+        trust = weights * (1 - doubt) * odds / ((1 - doubt) * odds + doubt)
+        doubt = ((weights - trust).sum() + PRIOR_DOUBT * _DOUBT_PRIOR_LABELS) / (weights.sum() + _DOUBT_PRIOR_LABELS)
+    return doubt, trust

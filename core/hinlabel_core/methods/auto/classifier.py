@@ -11,8 +11,8 @@ from hinlabel_core.calibration import Calibration
 from hinlabel_core.classification import Classification, Status, TypeResult
 from hinlabel_core.decision import Decision, Rule, decide
 from hinlabel_core.evaluation import Accuracy
-from hinlabel_core.methods.auto.model import train
-from hinlabel_core.methods.auto.scores import log_odds
+from hinlabel_core.methods.auto.model import Model, train
+from hinlabel_core.methods.auto.scores import log_odds, share_power
 from hinlabel_core.methods.auto.settings import Settings
 from hinlabel_core.methods.auto.tuning import tune
 from hinlabel_core.methods.auto.weights import Weighting
@@ -56,7 +56,8 @@ def auto(
     call replace the tuning; a relation or type that they lack gets a weight like the others.
 
     ``solver`` and ``tolerance`` apply to the last solve. The decision ``auto`` is ``argmax``, since the scores are
-    balanced already. O(links x classes x relations), and it does not grow with the number of labels.
+    balanced already, and ``priors`` act on the log-odds.
+    O(links x classes x relations), however many labels there are.
     """
     known = network.stack_labels(labels)
     rule = Rule.checked(decision, priors, n_classes=int(known.max()) + 1)
@@ -69,29 +70,41 @@ def auto(
 
     learned = settings or tune(_without_zeros(network, given), known, given, stage(progress, 0, 0.7))
     weights = Weighting({**learned.relation_weights, **given.relations}, {**learned.label_weights, **given.labels})
-    weights = weights.completed(network)
-    learned = replace(learned, relation_weights=weights.relations, label_weights=weights.labels)
+    weights, even = weights.completed(network), given.completed(network)
+    used = replace(learned, relation_weights=weights.relations, label_weights=weights.labels)
     network = _without_zeros(network, weights)
-    model, estimate = train(
-        network, known, learned, solver=solver, tolerance=tolerance, progress=stage(progress, 0.7, 0.95)
-    )
-    plain = decide(
-        network, known, estimate, Rule("argmax" if rule.decision == "auto" else rule.decision, rule.priors[classes])
-    )
+    training = stage(progress, 0.7, 0.95)
+    model, estimate = train(network, known, used, solver=solver, tolerance=tolerance, progress=training)
+    plain = decide(network, known, estimate, _adapted(rule, classes, model, known))
 
     parts = zip(plain.types.items(), model.contrasts, strict=True)
     types = {name: _calibrated(part, contrast, learned.calibration) for (name, part), contrast in parts}
+    ran = {
+        "relation_screening": settings is None and bool(used.relation_worths),
+        "weight_learning": settings is None and weights != even,
+        "self_training": used.n_rounds > 0,
+        "class_mixing": bool(model.mixings),
+        "calibration": settings is None and used.accuracy is not None,
+    }
+    full = {name: _with_all_classes(part, classes) for name, part in types.items()}
     return AutoClassification(
-        **vars(plain) | {"types": {name: _with_all_classes(part, classes) for name, part in types.items()}},
-        settings=learned,
-        accuracy=_accuracy(types, known, learned.accuracy),
-        steps=_steps(learned, is_tuned=settings is None),
+        **vars(replace(plain, types=full, warnings=_warnings(settings, used, network, known))),
+        settings=used,
+        accuracy=_accuracy(types, known, used.accuracy),
+        steps=tuple(step for step, did_run in ran.items() if did_run),
     )
 
 
 def _without_zeros(network: Network, weights: Weighting) -> Network:
     kept = {name: relation for name, relation in network.relations.items() if weights.relations.get(name) != 0}
     return Network(network.sizes, kept)
+
+
+def _adapted(rule: Rule, classes: Integers, model: Model, known: Integers) -> Rule:
+    """Scores that have spread far differ little between classes, so priors at full strength would decide alone."""
+    has_labels = [(part != NO_LABEL).any() for part in model.network.split(known).values()]
+    power = share_power(model.contrasts[has_labels], len(classes)).mean()
+    return Rule("argmax" if rule.decision == "auto" else rule.decision, rule.priors[classes] ** power)
 
 
 def _calibrated(part: TypeResult, contrast: float, calibration: Calibration) -> TypeResult:
@@ -142,13 +155,11 @@ def _accuracy(types: Mapping[str, TypeResult], known: Integers, hidden: Accuracy
     return Accuracy(min(tested * hidden.value + expected, high), min(tested * hidden.low, high), high, hidden.n_objects)
 
 
-def _steps(settings: Settings, *, is_tuned: bool) -> tuple[str, ...]:
-    has_hidden_labels = is_tuned and settings.accuracy is not None
-    ran = {
-        "relation_screening": is_tuned and bool(settings.relation_worths),
-        "weight_learning": has_hidden_labels,
-        "self_training": settings.n_rounds > 0,
-        "class_mixing": settings.mixes_classes,
-        "calibration": has_hidden_labels,
-    }
-    return tuple(step for step, did_run in ran.items() if did_run)
+def _warnings(given: Settings | None, used: Settings, network: Network, known: Integers) -> tuple[str, ...]:
+    sizes = network.n_links, int((known != NO_LABEL).sum())
+    if given is None or (given == used and (given.n_links, given.n_labels) == sizes):
+        return ()
+    return (
+        f"The settings, the calibration and the accuracy estimate come from a run on {given.n_links:,} links and "
+        f"{given.n_labels:,} labels, and the input has changed since. Run without them to measure afresh.",
+    )

@@ -71,7 +71,7 @@ class Scores:
     def factors(self) -> Floats:
         """The balance, tilted toward the common classes by as much as their log-odds are worth in scores."""
         n_classes = self.balance.shape[2]
-        power = np.minimum(n_classes * self.contrasts / sharpness(n_classes), 1)
+        power = share_power(self.contrasts, n_classes)
         factors: Floats = self.balance * (n_classes * self.sources.shares) ** power[..., None]
         return factors
 
@@ -79,6 +79,11 @@ class Scores:
 def sharpness(n_classes: int) -> float:
     """The log-odds that a typical contrast is taken to be worth. It takes more to stand out from more classes."""
     return _SHARPNESS * math.log(n_classes + 1)
+
+
+def share_power(contrasts: Floats, n_classes: int) -> Floats:
+    """Multiplying scores by ``share ** power`` adds about ``log(share)`` to their log-odds."""
+    return np.minimum(n_classes * contrasts / sharpness(n_classes), 1)
 
 
 def log_odds(scores: Floats, contrasts: Floats) -> tuple[Floats, Floats]:

@@ -32,6 +32,9 @@ class Settings:
     """
     accuracy: Accuracy | None = None
     """On the known labels that were hidden while these settings were learned; None if none could be."""
+    n_links: int = 0
+    n_labels: int = 0
+    """With ``n_links``, the size of what they were learned on."""
 
     def __post_init__(self) -> None:
         fill_weights(self.relation_weights, self.relation_weights, "relation")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hinlabel_core import logit
-from hinlabel_core.arrays import Floats, Integers
+from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.calibration import Calibration
 from hinlabel_core.evaluation import Accuracy
 from hinlabel_core.folds import fingerprints
@@ -22,11 +22,12 @@ from hinlabel_core.network import NO_LABEL, Network
 from hinlabel_core.progress import Progress, stage
 
 _TRIAL_ROUNDS = 2
-_CAUTION = 1.5  # standard errors by which a choice must beat the usual one
-_PROBE = -1.5  # the change in a weight's logarithm from which its effect is judged
+_CAUTION = 2.0  # standard errors by which a choice must beat the usual one
+_PROBE = -1.0  # the change in a weight's logarithm from which its effect is judged
 _LONGEST_MOVE = 2.0
 _MAX_KNOBS = 12
 _FAIR_NUMBER = 25
+_INFLATION = 1.5  # folds share most of their labels, so their errors vary more than independent ones would
 _PRIOR_DEVIATIONS = 0.5, 1.0  # of the logarithms of the slope, and of each weight
 
 
@@ -64,6 +65,7 @@ def tune(network: Network, known: Integers, given: Weighting, progress: Progress
     start = even.scaled(relations=screening.mutings(network.relations.keys() - given.relations.keys()))
     worths = {name: round(max(found.value, 0.0), 3) for name, found in screening.agreements.items()}
     untested = Settings(start.relations, start.labels, MAX_ROUNDS, Calibration.cautious(), relation_worths=worths)
+    untested = replace(untested, n_links=network.n_links, n_labels=int((known != NO_LABEL).sum()))
     holdout = Holdout.of(network, known, hashes)
     if not holdout.batches:
         return untested
@@ -146,7 +148,8 @@ class _Search:
         weights = base.weights
         for knob, move in zip(knobs, np.clip(fit.parameters[1:], -_LONGEST_MOVE, _LONGEST_MOVE), strict=True):
             weights = knob.turned(weights, move)
-        return weights, np.einsum("ikp,ip->ik", effects, fit.left_out[:, 1:])
+        # A label has its say twice, and spreading is symmetric: once when hidden, and once as the others' source.
+        return weights, 2 * np.einsum("ikp,ip->ik", effects, fit.left_out[:, 1:])
 
 
 def _adopt(settings: Settings, chosen: _Candidate, holdout: Holdout) -> Settings:
@@ -154,14 +157,21 @@ def _adopt(settings: Settings, chosen: _Candidate, holdout: Holdout) -> Settings
     reading, has_evidence = chosen.reading, chosen.reading.evidence > 0
     if not has_evidence.any():
         return settings
-    weights = holdout.weights(reading)
-    measured = (array[has_evidence] for array in (reading.log_odds, reading.evidence, holdout.classes, weights))
+    log_odds, evidence = reading.log_odds[has_evidence], reading.evidence[has_evidence]
+    weights = holdout.weights(reading)[has_evidence]
     return replace(
         settings,
         relation_weights=chosen.weights.relations,
         label_weights=chosen.weights.labels,
         n_rounds=chosen.n_rounds,
         mixes_classes=chosen.mixes_classes,
-        calibration=Calibration.fitted(*measured),
-        accuracy=Accuracy.of(holdout.is_right(reading.log_odds)[has_evidence], weights[has_evidence]),
+        calibration=Calibration.fitted(log_odds, evidence, holdout.classes[has_evidence], weights),
+        accuracy=_accuracy(holdout.is_right(reading.log_odds)[has_evidence], weights),
     )
+
+
+def _accuracy(is_right: Mask, weights: Floats) -> Accuracy:
+    """The labels may not be in proportion to the classes, and the model's own shares flatter it. Allow for both."""
+    plain, weighted = (Accuracy.of(is_right, each, inflation=_INFLATION) for each in (None, weights))
+    lower = min(plain, weighted, key=lambda accuracy: accuracy.value)
+    return replace(lower, low=min(plain.low, weighted.low), high=max(plain.high, weighted.high))
