@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from scipy.sparse import csr_array
 
-from hinlabel_core import NO_LABEL, InputError, Network, Relation, Status, gnetmine
+from hinlabel_core import NO_LABEL, InputError, Network, Relation, Status, auto, gnetmine
 from hinlabel_core.methods.harmonic import harmonic
 from hinlabel_core.methods.heat_kernel import heat_kernel
 from hinlabel_core.methods.poisson import poisson
@@ -16,6 +16,7 @@ from tests.core.networks import clique_links, graph, known, path, random_network
 KNOWN, PREDICTED, TIED, UNREACHED = Status
 
 CLASSIFIERS = {
+    "auto": auto,
     "gnetmine": gnetmine,
     "gnetmine-closed_form": partial(gnetmine, solver="closed_form"),
     "harmonic": harmonic,
