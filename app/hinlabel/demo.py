@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from hinlabel.formats.contents import OBJECT_SCHEMA, Contents, Links
 from hinlabel_core import NO_LABEL
 from hinlabel_core.synthetic import Bibliography, generate_bibliography
 
@@ -16,6 +17,7 @@ _WORDS = {
 }
 _GENERAL_WORDS = "efficient analysis approach model system scalable framework novel method evaluation"
 _LABELS_PER_AREA = 20
+_WORDS_PER_TITLE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,23 @@ class Demo:
             links[name] = pl.DataFrame({"source": ids[0].gather(sources), "target": ids[1].gather(targets)})
         is_known = generated.draw_labels("author", _LABELS_PER_AREA, seed=seed) != NO_LABEL
         return cls(objects, links, objects["author"].filter(is_known).select("id", label="area"))
+
+    def contents(self) -> Contents:
+        """As a file would bring it: each paper is named by its terms, and the true areas are left out."""
+        words = pl.col("target").str.replace(r"-\d+$", "").unique(maintain_order=True).head(_WORDS_PER_TITLE)
+        titles = self.links["paper-term"].group_by("source", maintain_order=True).agg(words.alias("words"))
+        title = pl.format(
+            "{} for {}", pl.col("words").list.head(2).list.join(" "), pl.col("words").list.slice(2).list.join(" ")
+        )
+        papers = titles.select(
+            id="source", name=title.str.strip_suffix(" for ").str.to_titlecase().str.replace(" For ", " for ")
+        )
+        links = {
+            name: Links("paper", name.removeprefix("paper-"), [rows.with_columns(weight=1.0)])
+            for name, rows in self.links.items()
+        }
+        objects = pl.concat([pl.DataFrame(schema=OBJECT_SCHEMA), papers], how="diagonal")
+        return Contents({"paper": objects}, links, {"author": self.known_authors})
 
 
 def _objects(generated: Bibliography, type_name: str) -> pl.DataFrame:

@@ -1,28 +1,34 @@
 """A run, as the client shows it."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict, Unpack, get_args
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 
 from hinlabel.client.connection import Resource
 from hinlabel.client.tables import Rows, as_pandas, read_frame, rows_body
 from hinlabel.errors import InvalidRequestError, NoResultError, NotFoundError
+from hinlabel.insights import schemas as insights
 from hinlabel.methods.diagnostics import ObjectStatus
 from hinlabel.results.schemas import Item, TruthEvaluation
 from hinlabel.runs.schemas import Run
-from hinlabel.schemas import TableFormat
+from hinlabel.schemas import MAX_PAGE_ITEMS, Page, TableFormat
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
 _POLL_SECONDS = 0.5
+_PREDICTIONS_PER_REQUEST = 1_000
+
+_Item = TypeVar("_Item", bound=Item)
 
 
 class Filters(TypedDict, total=False):
     id: str | Sequence[str]
+    q: str
     label: str | Sequence[str]
     status: ObjectStatus | Sequence[ObjectStatus]
     min_confidence: float
@@ -103,6 +109,54 @@ class RunHandle:
         """Score the results of a type against true labels, given as for ``add_labels``."""
         body = rows_body(truth, ("id", "label"))
         return (self._resource / "evaluations" / type_name).call("POST", TruthEvaluation, body=body, query=options)
+
+    def explain(self, type_name: str, object_id: str, *, limit: int = 20) -> insights.Explanation:
+        """Take an object's scores apart, naming the ``limit`` largest known labels and neighbours."""
+        query = {"id": object_id, "limit": limit}
+        return (self._resource / "explanations" / type_name).call("GET", insights.Explanation, query=query)
+
+    def top(self, type_name: str, *, label: str | None = None, limit: int = 10) -> list[insights.TopItem]:
+        """The objects that typify a class; without one, those of each class in turn."""
+        return self._first("top", type_name, insights.TopItem, limit, label=label)
+
+    def suggestions(self, type_name: str, *, limit: int = 10) -> list[insights.Suggestion]:
+        """The objects that are most worth labelling next."""
+        return self._first("suggestions", type_name, insights.Suggestion, limit)
+
+    def contradictions(self, type_name: str, *, limit: int | None = None) -> list[insights.Contradiction]:
+        """The known labels that the rest of the network speaks against, the most doubtful first."""
+        return self._first("contradictions", type_name, insights.Contradiction, limit)
+
+    def neighbours(self, type_name: str, object_id: str, *, limit: int | None = None) -> list[insights.Neighbour]:
+        return self._first("neighbours", type_name, insights.Neighbour, limit, id=object_id)
+
+    def changes(self, type_name: str, *, since: "RunHandle | str", limit: int | None = None) -> insights.Changes:
+        """What differs from another run. The counts cover all objects; ``items`` has the first ``limit``, or all."""
+        resource, since_id = self._resource / "changes" / type_name, since if isinstance(since, str) else since.id
+        query = {"since": since_id, "limit": min(limit or MAX_PAGE_ITEMS, MAX_PAGE_ITEMS)}
+        found = resource.call("GET", insights.Changes, query=query)
+        while found.next_cursor and len(found.items) < (limit or found.n_changed):
+            page = resource.call("GET", insights.Changes, query=query | {"cursor": found.next_cursor})
+            found.items, found.next_cursor = found.items + page.items, page.next_cursor
+        found.items = found.items[:limit]
+        return found
+
+    def summary(self, type_name: str) -> insights.Summary:
+        return (self._resource / "summaries" / type_name).call("GET", insights.Summary)
+
+    def predict(
+        self, type_name: str, objects: Iterable[insights.NewObject | Mapping[str, Any]]
+    ) -> list[insights.Prediction]:
+        """Classify objects that are not stored: ``{"id": ..., "links": [{"relation": ..., "target": ...}]}``."""
+        resource, found = self._resource / "predictions" / type_name, []
+        rows = [new.model_dump() if isinstance(new, insights.NewObject) else dict(new) for new in objects]
+        for start in range(0, len(rows), _PREDICTIONS_PER_REQUEST):
+            batch = rows[start : start + _PREDICTIONS_PER_REQUEST]
+            found += resource.call("POST", Page[insights.Prediction], json=batch).items
+        return found
+
+    def _first(self, route: str, type_name: str, item: type[_Item], limit: int | None, **query: Any) -> list[_Item]:
+        return list(islice((self._resource / route / type_name).items(item, query), limit))
 
     def _results(self, type_name: str) -> Resource:
         return self._resource / "results" / type_name

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from hinlabel.methods.diagnostics import ObjectStatus
-from hinlabel.methods.options import Positive, Text
+from hinlabel.methods.options import Number, Positive, Text
 from hinlabel.results.schemas import Item
 from hinlabel.schemas import MAX_PAGE_ITEMS, Page, PageQuery, Reply, Request
 
@@ -144,7 +144,9 @@ class NewLink(Request):
 class NewObject(Request):
     id: Text
     """Only for telling the replies apart."""
-    links: list[NewLink]
+    links: list[NewLink] = Field(default_factory=list)
+    vector: list[Number] | None = None
+    """In place of links, for a run on points."""
 
 
 class Prediction(Item):

@@ -8,16 +8,18 @@ import numpy as np
 import polars as pl
 
 from hinlabel.errors import InvalidRequestError, NoLabelsError, require_names
+from hinlabel.insights.digest import Digest
 from hinlabel.methods.advice import label_warnings
 from hinlabel.methods.diagnostics import STATUSES, Diagnostics, TypeCounts
 from hinlabel.methods.evaluation import name_classes
 from hinlabel.methods.options import ClassifierOptions
-from hinlabel.methods.outcome import Outcome, Stages
+from hinlabel.methods.outcome import ClassifierTables, Outcome, Stages
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.snapshot import Keys, Snapshot
 from hinlabel_core import NO_LABEL, Classification, Network, Status, TypeResult
 from hinlabel_core.decision import Rule
 from hinlabel_core.evaluation import cross_validate
+from hinlabel_core.graph import Graph
 
 _Result = TypeVar("_Result", bound=Classification)
 
@@ -47,11 +49,15 @@ def check_classifier(options: ClassifierOptions, catalog: Catalog, types: Iterab
 
 
 def classify(
-    classifier: Classifier[_Result], network: Network, options: ClassifierOptions, snapshot: Snapshot, stages: Stages
+    classifier: Classifier[_Result],
+    source: Network | Graph,
+    options: ClassifierOptions,
+    snapshot: Snapshot,
+    stages: Stages,
 ) -> tuple[Outcome, _Result]:
-    """Apply a classifier that is bound to the given network, or to a graph of it."""
-    shared: dict[str, Any] = options.model_dump(include={"solver", "tolerance", "decision"})
-    call = partial(classifier, priors=_priors(options, snapshot.classes), **shared)
+    """Apply a classifier that is bound to the given network or graph."""
+    network = source.network if isinstance(source, Graph) else source
+    call = partial(classifier, **shared_options(options, snapshot.classes))
     solved = 0.1 + 0.75 / (1 + (options.folds or 0))
     with stages.timed("solve", 0.1, solved) as progress:
         result = call(snapshot.labels, progress=progress)
@@ -68,15 +74,18 @@ def classify(
         with stages.timed("evaluate", solved, 0.85) as progress:
             evaluation = cross_validate(call, network, snapshot.labels, n_folds=options.folds, progress=progress)
         diagnostics.evaluation = name_classes(evaluation, snapshot.classes)
-    tables = {name: _table(snapshot.keys[name], part) for name, part in result.types.items()}
+    by_type = {name: result_table(snapshot.keys[name], part) for name, part in result.types.items()}
+    tables = ClassifierTables(by_type, Digest(source, options, snapshot, result).tables)
     return Outcome(tables, diagnostics, [*result.warnings, *label_warnings(snapshot, diagnostics)]), result
 
 
-def _priors(options: ClassifierOptions, classes: list[str]) -> list[float] | None:
-    return None if options.priors is None else [options.priors[name] for name in classes]
+def shared_options(options: ClassifierOptions, classes: list[str]) -> dict[str, Any]:
+    """The arguments that every classifier of the core takes."""
+    priors = None if options.priors is None else [options.priors[name] for name in classes]
+    return {"priors": priors, **options.model_dump(include={"solver", "tolerance", "decision"})}
 
 
-def _table(keys: Keys, result: TypeResult) -> pl.DataFrame:
+def result_table(keys: Keys, result: TypeResult) -> pl.DataFrame:
     """An object's confidence is that of its label; for a tied object, that of the classes that tie."""
     confidence = result.confidences[np.arange(len(keys)), result.labels]
     is_tied = result.statuses == Status.TIED

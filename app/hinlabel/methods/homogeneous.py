@@ -41,7 +41,7 @@ def resolve(options: _Options, catalog: Catalog) -> _Options:
 
 def run(options: _Options, data: NetworkData, stages: Stages) -> Outcome:
     loaded = LoadedGraph.load(options, data, stages)
-    outcome, _ = classify(_classifier(options, loaded), loaded.graph.network, options, loaded.snapshot, stages)
+    outcome, _ = classify(bound_classifier(options, loaded), loaded.graph, options, loaded.snapshot, stages)
     outcome.diagnostics.graph = loaded.points
     if isinstance(options, HarmonicOptions) and options.shares_of is not None:
         with stages.timed("shares", 0.85, 0.9):
@@ -49,7 +49,7 @@ def run(options: _Options, data: NetworkData, stages: Stages) -> Outcome:
     return outcome
 
 
-def _classifier(options: _Options, loaded: LoadedGraph) -> Classifier[Classification]:
+def bound_classifier(options: _Options, loaded: LoadedGraph) -> Classifier[Classification]:
     if isinstance(options, HarmonicOptions):
         return partial(harmonic, loaded.graph, external=external_outputs(options, loaded), eta=options.eta)
     if isinstance(options, HeatKernelOptions):

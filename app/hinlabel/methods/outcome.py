@@ -1,7 +1,7 @@
 """What a method hands back, and how it times its stages."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -9,6 +9,14 @@ import polars as pl
 
 from hinlabel.methods.diagnostics import Diagnostics
 from hinlabel_core.progress import Progress, silent, stage
+
+
+class ClassifierTables(dict[str, pl.DataFrame]):
+    """A classifier's tables by type. ``digest`` makes the further ones that only a stored run needs."""
+
+    def __init__(self, by_type: Mapping[str, pl.DataFrame], digest: Callable[[], Mapping[str, pl.DataFrame]]) -> None:
+        super().__init__(by_type)
+        self.digest = digest
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,9 @@ from hinlabel.errors import InvalidRequestError, require_names
 from hinlabel.methods.diagnostics import PointGraph
 from hinlabel.methods.options import PointOptions
 from hinlabel.networks.catalog import Catalog
-from hinlabel.networks.layout import detail_sheets
+from hinlabel.networks.layout import NetworkData, detail_sheets
 from hinlabel.networks.snapshot import Snapshot
+from hinlabel_core.arrays import Floats
 from hinlabel_core.points import join_points
 from hinlabel_core.progress import Progress
 
@@ -31,16 +32,19 @@ def check_points(options: PointOptions, catalog: Catalog, type_name: str) -> Non
         raise InvalidRequestError("smoothing is for learn_sigma. Set that too, or leave smoothing out.")
 
 
+def stored_points(data: NetworkData, type_name: str) -> tuple[pl.Series, Floats]:
+    """The keys of the objects that have a vector, and those vectors."""
+    stored = data.sheets.read(detail_sheets(type_name)["vector"])
+    n_dimensions = data.catalog.types[type_name].n_dimensions or 0
+    return stored["key"], stored["value"].cast(pl.Array(pl.Float64, n_dimensions)).to_numpy()
+
+
 def join_vectors(
     options: PointOptions, snapshot: Snapshot, type_name: str, progress: Progress
 ) -> tuple[csr_array, PointGraph]:
     """Return symmetric weights among all objects of the type. One without a vector gets no link."""
-    stored = snapshot.data.sheets.read(detail_sheets(type_name)["vector"])
-    n_dimensions = snapshot.data.catalog.types[type_name].n_dimensions or 0
-    rows, points = (
-        snapshot.rows_of(type_name, stored["key"]),
-        stored["value"].cast(pl.Array(pl.Float64, n_dimensions)).to_numpy(),
-    )
+    keys, points = stored_points(snapshot.data, type_name)
+    rows = snapshot.rows_of(type_name, keys)
     if options.learn_sigma:
         from hinlabel_core.sigma import learn_sigma  # it needs scipy.stats, which is slow to import
 

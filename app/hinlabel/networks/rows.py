@@ -10,7 +10,9 @@ from hinlabel.paging import Listing
 from hinlabel.sheets import Sheet
 
 
-def list_objects(data: NetworkData, type_name: str, ids: Sequence[str] | None = None) -> Listing:
+def list_objects(
+    data: NetworkData, type_name: str, ids: Sequence[str] | None = None, text: str | None = None
+) -> Listing:
     """List id, name, attributes (as JSON text) and vector, in the order in which the objects were created."""
     data.catalog.type_entry(type_name)
 
@@ -18,7 +20,11 @@ def list_objects(data: NetworkData, type_name: str, ids: Sequence[str] | None = 
         details = {field: data.sheets.values(sheet, rows["key"]) for field, sheet in detail_sheets(type_name).items()}
         return pl.DataFrame({"id": rows["value"], **details})
 
-    return Listing(lambda start: stored_rows(data, ids_sheet(type_name), type_name, start, ids), show)
+    def pieces(start: int) -> Iterator[pl.DataFrame]:
+        for rows in stored_rows(data, ids_sheet(type_name), type_name, start, ids):
+            yield matching(data, type_name, rows, text)
+
+    return Listing(pieces, show)
 
 
 def list_labels(data: NetworkData, type_name: str, ids: Sequence[str] | None = None) -> Listing:
@@ -54,3 +60,16 @@ def stored_rows(
         keys = pl.Series("key", sorted({key for key in found if key is not None and key >= start}), dtype=pl.UInt32)
         rows = data.sheets.find(sheet, keys).insert_column(0, keys)
         yield rows.drop_nulls("value") if "value" in rows.columns else rows
+
+
+def matching(
+    data: NetworkData, type_name: str, rows: pl.DataFrame, text: str | None, *, key: str = "key"
+) -> pl.DataFrame:
+    """Keep the rows of the objects whose id or name holds the text, in any case. Without a text, keep all."""
+    if not text:
+        return rows
+    in_id, in_name = (
+        data.sheets.values(sheet, rows[key]).str.contains(f"(?i){pl.escape_regex(text)}").fill_null(value=False)
+        for sheet in (ids_sheet(type_name), detail_sheets(type_name)["name"])
+    )
+    return rows.filter(in_id | in_name)

@@ -45,6 +45,8 @@ class TruthEvaluation(Evaluation):
 class ResultQuery(RowsQuery):
     id: list[str] | None = None
     """Only these objects. An id that the run does not know is left out."""
+    q: str | None = Field(None, max_length=2_000)
+    """Only objects whose name or id holds this text, in any case."""
     label: list[str] | None = None
     status: list[ObjectStatus] | None = None
     min_confidence: float | None = Field(None, ge=0, le=1)

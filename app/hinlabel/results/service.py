@@ -3,19 +3,21 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from hinlabel.db.database import Database
 from hinlabel.db.segments import StoredVersion
-from hinlabel.errors import InvalidRequestError, NoResultError, TypeNotFoundError, require_names
-from hinlabel.methods.diagnostics import STATUSES
+from hinlabel.errors import InvalidRequestError, NoResultError, NotFoundError, TypeNotFoundError, require_names
+from hinlabel.methods.diagnostics import STATUSES, Diagnostics
 from hinlabel.networks.catalog import Catalog
+from hinlabel.networks.keys import find_keys
 from hinlabel.networks.layout import NetworkData
-from hinlabel.networks.rows import stored_rows
+from hinlabel.networks.rows import matching, stored_rows
 from hinlabel.paging import Listing
 from hinlabel.results.schemas import ResultQuery
-from hinlabel.results.tables import present, ranked, ranking_sheet, result_sheet
+from hinlabel.results.tables import digest_sheet, present, ranked, ranking_sheet, result_sheet
 from hinlabel.runs.schemas import Run
 from hinlabel.runs.service import describe, find_run
 from hinlabel.sheets import Sheets
@@ -29,8 +31,20 @@ class Result:
 
     run: Run
     data: NetworkData
-    classes: list[str]
-    types: list[str]
+    diagnostics: Diagnostics
+
+    @property
+    def classes(self) -> list[str]:
+        return self.diagnostics.classes
+
+    @property
+    def types(self) -> list[str]:
+        return list(self.diagnostics.types)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What ``auto`` learned; empty for any other method."""
+        return self.diagnostics.settings or {}
 
     @property
     def run_id(self) -> int:
@@ -42,25 +56,44 @@ class Result:
 
     def require_classifier(self) -> None:
         if self.is_spectral:
-            raise InvalidRequestError(f"Run {self.run.id} is spectral, so it has no statuses or confidences.")
+            raise InvalidRequestError(
+                f"Run {self.run.id} is spectral, so it has no statuses or confidences. Ask a classifier's run."
+            )
 
     def require_type(self, type_name: str) -> None:
         if type_name not in self.types:
             listed = ", ".join(map(repr, self.types))
             raise TypeNotFoundError(f"Run {self.run.id} has no results for the type {type_name!r}; it has {listed}.")
 
+    def key_of(self, type_name: str, object_id: str) -> pl.Series:
+        keys = find_keys(self.data, type_name, pl.Series([object_id]))
+        if keys.has_nulls():
+            raise NotFoundError(f"Run {self.run.id} has no {type_name} with the id {object_id!r:.200}.")
+        return keys
+
+    def shown(self, type_name: str, keys: pl.Series) -> pl.DataFrame:
+        """The items of some objects, as callers see them."""
+        rows = self.data.sheets.find(result_sheet(self.run_id, type_name), keys).insert_column(0, keys.alias("key"))
+        return present(self.data, type_name, self.classes, rows)
+
+    def digest(self, name: str) -> pl.DataFrame:
+        return self.data.sheets.read(digest_sheet(self.run_id, name))
+
 
 @contextmanager
-def reading_result(database: Database, network: str, run: str) -> Iterator[Result]:
+def reading_result(database: Database, network: str, run: str, *, is_detached: bool = False) -> Iterator[Result]:
+    """A detached result can still be read after the block, each time in a short transaction of its own."""
     with database.reading() as connection:
         row = find_run(connection, network, run)
         found = describe(network, row)
         if found.diagnostics is None:
             reason = f": {found.error.detail}" if found.error else "." if found.is_over else ". Wait for it to end."
             raise NoResultError(f"Run {found.id} has no result, as its status is {found.status}{reason}")
-        sheets = Sheets(StoredVersion(database, row.network_id, row.network_version, connection))
+        sheets = Sheets(
+            StoredVersion(database, row.network_id, row.network_version, None if is_detached else connection)
+        )
         data = NetworkData(Catalog.model_validate(row.catalog), sheets)
-        yield Result(found, data, found.diagnostics.classes, list(found.diagnostics.types))
+        yield Result(found, data, found.diagnostics)
 
 
 def list_results(result: Result, type_name: str, query: ResultQuery) -> Listing:
@@ -78,12 +111,11 @@ def list_results(result: Result, type_name: str, query: ResultQuery) -> Listing:
 
     def pieces(start: int) -> Iterator[pl.DataFrame]:
         for rows in (by_confidence if query.sort else in_key_order)(start):
-            yield rows.filter(filters) if filters else rows
+            kept = rows.filter(filters) if filters else rows
+            yield matching(data, type_name, kept, query.q, key="object" if query.sort else "key")
 
     def show(rows: pl.DataFrame) -> pl.DataFrame:
-        if query.sort:
-            rows = data.sheets.find(sheet, rows["object"]).insert_column(0, rows["object"].alias("key"))
-        return present(data, type_name, result.classes, rows)
+        return result.shown(type_name, rows["object"]) if query.sort else present(data, type_name, result.classes, rows)
 
     return Listing(pieces, show, data.catalog.types[type_name].n_objects // _MOST_PASSES if query.sort else 0)
 

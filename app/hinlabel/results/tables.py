@@ -11,6 +11,7 @@ from dataclasses import replace
 import polars as pl
 
 from hinlabel.methods.diagnostics import STATUSES
+from hinlabel.methods.outcome import ClassifierTables
 from hinlabel.networks.layout import NetworkData, detail_sheets, ids_sheet
 from hinlabel.sheets import Sheet, Sheets
 
@@ -28,12 +29,20 @@ def ranking_sheet(run_id: int, type_name: str) -> Sheet:
     return Sheet(f"rankings/{run_id}/{type_name}", _KEYED, segment_rows=16384, is_compressed=False)
 
 
+def digest_sheet(run_id: int, name: str) -> Sheet:
+    """One of the tables that ``insights.digest`` describes."""
+    return Sheet(f"digests/{run_id}/{name}", _KEYED, segment_rows=8192, is_compressed=False)
+
+
 def fill_results(sheets: Sheets, run_id: int, tables: Mapping[str, pl.DataFrame]) -> None:
     for type_name, table in tables.items():
         segment_rows = max(1, int(_SEGMENT_BYTES * len(table) / max(1, table.estimated_size())))
         sheets.fill(replace(result_sheet(run_id, type_name), segment_rows=segment_rows), table)
         if "confidence" in table.columns:
             sheets.fill(ranking_sheet(run_id, type_name), ranked(table))
+    if isinstance(tables, ClassifierTables):
+        for name, table in tables.digest().items():
+            sheets.fill(digest_sheet(run_id, name), table)
 
 
 def ranked(table: pl.DataFrame) -> pl.DataFrame:
@@ -43,10 +52,16 @@ def ranked(table: pl.DataFrame) -> pl.DataFrame:
 
 def present(data: NetworkData, type_name: str, classes: list[str], rows: pl.DataFrame) -> pl.DataFrame:
     """Turn stored rows into the items that callers see, with names in place of numbers."""
-    columns = {
+    names = {
         "id": data.sheets.values(ids_sheet(type_name), rows["key"]),
         "name": data.sheets.values(detail_sheets(type_name)["name"], rows["key"]),
-    } | {column.name: column for column in rows.get_columns()[1:]}
+    }
+    return pl.DataFrame(names | named_columns(classes, rows))
+
+
+def named_columns(classes: list[str], rows: pl.DataFrame) -> dict[str, pl.Series]:
+    """The columns after the key, with the names of classes and statuses."""
+    columns = {column.name: column for column in rows.get_columns()[1:]}
     if "label" in columns:
         columns["label"] = pl.Series(classes, dtype=pl.String).gather(rows["label"])
     if "scores" in columns:
@@ -57,4 +72,4 @@ def present(data: NetworkData, type_name: str, classes: list[str], rows: pl.Data
             columns["confidences"] = pl.select(
                 pl.when(rows["confidence"].is_not_null()).then(columns["confidences"])
             ).to_series()
-    return pl.DataFrame(columns)
+    return columns
