@@ -25,17 +25,27 @@ function nameParts(file) {
 export const stemOf = (file) => nameParts(file).stem;
 export const mediaTypeOf = (file) => MEDIA_TYPES.get(nameParts(file).suffix) ?? "text/plain";
 
-const typesAmong = (words) => words.filter((w) => /^\p{L}[\p{L} _]+$/u.test(w) && !LABEL_WORD.test(w) && !PLAIN_WORD.test(w));
+const typesAmong = (words) =>
+  words.filter((w) => /^\p{L}[\p{L} _]+$/u.test(w) && !LABEL_WORD.test(w) && !PLAIN_WORD.test(w));
 
 function columnsOf(head) {
   const cells = head.split(/[\r\n]/)[0].split(/[,;\t]/);
-  return cells.map((cell) => cell.replaceAll('"', "").trim().toLowerCase().replace(/[ _](id|key)$/, ""));
+  return cells.map((cell) =>
+    cell
+      .replaceAll('"', "")
+      .trim()
+      .toLowerCase()
+      .replace(/[ _](id|key)$/, ""),
+  );
 }
 
 /** Resolves to {kind, type, targetType}; `kind` is the route that the file goes to. A type may be missing. */
 export async function guessContents(file) {
   const { stem, suffix } = nameParts(file);
-  const head = await file.slice(0, 4096).text().catch(() => "");
+  const head = await file
+    .slice(0, 4096)
+    .text()
+    .catch(() => "");
   if (!MEDIA_TYPES.has(suffix) || EXPORT.test(head)) return { kind: "imports" };
   const columns = columnsOf(head);
   const words = stem.split(/[-_. ]/);

@@ -31,9 +31,10 @@ let leaving = new AbortController();
 
 function showTabs({ network, view, params }) {
   const current = VIEWS.get(view)?.below ?? view;
-  const kept = { run: view === "progress" ? null : params.run, type: params.type };
+  // Labelling always goes on from the newest run.
+  const kept = (name) => ({ run: view === "progress" || name === "label" ? null : params.run, type: params.type });
   const link = ([name, { tab }]) =>
-    tab && h("a", { href: href(network, name, kept), "aria-current": name === current && "page" }, tab);
+    tab && h("a", { href: href(network, name, kept(name)), "aria-current": name === current && "page" }, tab);
   fill(document.getElementById("place"), network);
   fill(document.getElementById("tabs"), network ? [...VIEWS].map(link) : []);
 }

@@ -2,8 +2,10 @@
 // and five shapes have no common factor, so 40 classes each get a pair of their own.
 
 import { h, svg } from "./dom.js";
+import { folded } from "./parts/layout.js";
 
 export const N_COLOURS = 8;
+const N_IN_LEGEND = 12;
 
 const SHAPES = [
   (x, y, r) => `M${x - r} ${y}a${r} ${r} 0 1 1 ${2 * r} 0a${r} ${r} 0 1 1 ${-2 * r} 0z`,
@@ -43,6 +45,8 @@ export class Palette {
   }
 
   legend(labels) {
-    return h("div.legend", [...new Set(labels)].map((label) => this.chip(label)));
+    const chips = [...new Set(labels)].map((label) => this.chip(label));
+    const rest = chips.splice(N_IN_LEGEND);
+    return [h("div.legend", chips), folded(rest.length, h("div.legend", rest))];
   }
 }

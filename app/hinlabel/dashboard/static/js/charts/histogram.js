@@ -16,7 +16,9 @@ export function histogram(byClass, palette) {
   const totals = series[0][1].map((_, bin) => sum(series.map(([, counts]) => counts[bin])));
   const top = ceiling(Math.max(...totals));
   const isStacked = series.length <= N_COLOURS;
-  const layers = isStacked ? series.map(([label, counts]) => [palette.colour(label), counts]) : [["var(--neutral)", totals]];
+  const layers = isStacked
+    ? series.map(([label, counts]) => [palette.colour(label), counts])
+    : [["var(--neutral)", totals]];
   const range = (bin) => `${(100 * bin) / totals.length}% to ${(100 * (bin + 1)) / totals.length}%`;
   const column = (total, bin) =>
     h(
@@ -29,9 +31,15 @@ export function histogram(byClass, palette) {
     h(
       "div.histogram",
       { role: "img", "aria-label": `Objects by confidence. ${spoken}` },
-      h("div.y-axis", [top, top / 2, 0].map((n) => h("span", compact(n)))),
+      h(
+        "div.y-axis",
+        [top, top / 2, 0].map((n) => h("span", compact(n))),
+      ),
       h("div.bins", totals.map(column)),
-      h("div.x-axis", [0, 25, 50, 75, 100].map((n) => h("span", `${n}%`))),
+      h(
+        "div.x-axis",
+        [0, 25, 50, 75, 100].map((n) => h("span", `${n}%`)),
+      ),
     ),
     isStacked && palette.legend(series.map(([label]) => label)),
   ];

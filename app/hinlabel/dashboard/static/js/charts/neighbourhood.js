@@ -3,7 +3,7 @@
 import { svg } from "../dom.js";
 import { figure, nameOf, shortened } from "../format.js";
 
-const [WIDTH, ROW_HEIGHT, REACH] = [480, 34, 105];
+const [WIDTH, ROW_HEIGHT, REACH] = [480, 34, 80];
 
 export function neighbourhood(centre, neighbours, palette, hrefOf) {
   const sorted = neighbours.toSorted((a, b) => a.relation.localeCompare(b.relation));
@@ -20,17 +20,30 @@ export function neighbourhood(centre, neighbours, palette, hrefOf) {
     return svg(
       "a",
       { href: hrefOf(item) },
-      svg("title", `${nameOf(item)}: ${item.label ?? "no class"}, by ${item.relation} with weight ${figure(item.weight)}`),
+      svg(
+        "title",
+        `${nameOf(item)}: ${item.label ?? "no class"}, by ${item.relation} with weight ${figure(item.weight)}`,
+      ),
       svg("path.edge.faint", { d: `M${cx} ${cy}C${(cx + x) / 2} ${cy} ${(cx + x) / 2} ${y} ${x} ${y}`, ...line }),
       item.status === "known" && svg("circle.ring", { cx: x, cy: y, r: 11 }),
       palette.mark(item.label, x, y, 7),
-      svg("text", { ...text, y: y - 6 }, shortened(nameOf(item), 15)),
+      svg("text", { ...text, y: y - 6 }, shortened(nameOf(item), 18)),
       svg("text.small", { ...text, y: y + 8 }, shortened(item.type, 16)),
     );
   };
-  const attributes = { viewBox: `0 0 ${WIDTH} ${height}`, role: "group", "aria-label": `Neighbours of ${nameOf(centre)}` };
+  const attributes = {
+    viewBox: `0 0 ${WIDTH} ${height}`,
+    role: "group",
+    "aria-label": `Neighbours of ${nameOf(centre)}`,
+  };
   return [
-    svg("svg.figure", attributes, sorted.map(spoke), svg("circle.ring", { cx, cy, r: 23 }), palette.mark(centre.label, cx, cy, 14)),
+    svg(
+      "svg.figure",
+      attributes,
+      sorted.map(spoke),
+      svg(centre.status === "known" ? "circle.ring" : "circle.pad", { cx, cy, r: 23 }),
+      palette.mark(centre.label, cx, cy, 14),
+    ),
     palette.legend([centre, ...sorted].map(({ label }) => label)),
   ];
 }

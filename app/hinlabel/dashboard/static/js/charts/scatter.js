@@ -37,24 +37,42 @@ function frame(x, y, [xName, yName]) {
 
 /** Each point is an object with `x`, `y` and `group`. A click on one calls `onOpen` with it. */
 export function scatter(points, axisNames, palette, onOpen) {
-  const x = axis(points.map((point) => point.x), MARGIN.left, WIDTH - MARGIN.right);
-  const y = axis(points.map((point) => point.y), HEIGHT - MARGIN.bottom, MARGIN.top);
+  const x = axis(
+    points.map((point) => point.x),
+    MARGIN.left,
+    WIDTH - MARGIN.right,
+  );
+  const y = axis(
+    points.map((point) => point.y),
+    HEIGHT - MARGIN.bottom,
+    MARGIN.top,
+  );
   const placed = points.map((point) => ({ ...point, x: x.place(point.x), y: y.place(point.y) }));
   const radius = points.length > 1000 ? 2 : 4;
   const groups = Map.groupBy(placed, (point) => point.group);
   const cloud = ([group, members]) =>
-    svg("path.cloud", { d: members.map((p) => palette.shape(group, p.x, p.y, radius)).join(""), style: { fill: palette.colour(group) } });
+    svg("path.cloud", {
+      d: members.map((p) => palette.shape(group, p.x, p.y, radius)).join(""),
+      style: { fill: palette.colour(group) },
+    });
   const ring = svg("circle.ring.hollow", { r: 0 });
   const caption = h("p.muted", "Point at an object to see its name.");
 
   function nearest(event) {
     const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(plot.getScreenCTM().inverse());
     const distance = (point) => Math.hypot(point.x - at.x, point.y - at.y);
-    return [placed.reduce((a, b) => (distance(b) < distance(a) ? b : a))].filter((point) => distance(point) < HOVER_DISTANCE);
+    return [placed.reduce((a, b) => (distance(b) < distance(a) ? b : a))].filter(
+      (point) => distance(point) < HOVER_DISTANCE,
+    );
   }
 
   function highlight(point) {
-    for (const [name, value] of [["cx", point.x], ["cy", point.y], ["r", 7]]) ring.setAttribute(name, value);
+    for (const [name, value] of [
+      ["cx", point.x],
+      ["cy", point.y],
+      ["r", 7],
+    ])
+      ring.setAttribute(name, value);
     caption.textContent = `${nameOf(point)}, in ${point.group}`;
   }
 

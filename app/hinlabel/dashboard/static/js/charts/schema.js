@@ -4,30 +4,35 @@ import { svg } from "../dom.js";
 import { compact, counted, shortened } from "../format.js";
 import { lookUp } from "../records.js";
 
-const [WIDTH, HEIGHT] = [480, 380];
-const CENTRE = { x: WIDTH / 2, y: HEIGHT / 2 };
+const WIDTH = 480;
+const CENTRE = { x: WIDTH / 2, y: 0 };
+
+const isLoop = (relation) => relation.source_type === relation.target_type;
 
 /** Types go on a ring. One that takes part in every relation between types goes in the middle. */
 function positions(types, relations) {
-  const between = relations.filter((relation) => relation.source_type !== relation.target_type);
+  const between = relations.filter((relation) => !isLoop(relation));
   const isHub = (type) => between.every((relation) => relation.source_type === type || relation.target_type === type);
   const hub = types.length === 1 || types.length > 3 ? types.find(isHub) : undefined;
   const ring = types.filter((type) => type !== hub);
   const start = ring.length % 2 ? -Math.PI / 2 : -Math.PI / 2 - Math.PI / ring.length;
-  const drop = ring.length === 3 ? 30 : 0;
   const onRing = (type, place) => {
     const angle = start + (2 * Math.PI * place) / ring.length;
-    return [type, { x: CENTRE.x + 175 * Math.cos(angle), y: CENTRE.y + drop + 135 * Math.sin(angle) }];
+    return [type, { x: CENTRE.x + 175 * Math.cos(angle), y: CENTRE.y + 160 * Math.sin(angle) }];
   };
-  return new Map([[hub, { x: CENTRE.x, y: CENTRE.y + drop }], ...ring.map(onRing)]);
+  return new Map([[hub, CENTRE], ...ring.map(onRing)]);
 }
 
 /** The path of a relation and the place of its count. It is number `rank` of the `n` between these two ends. */
 function curve(a, b, rank, n) {
   if (a === b) {
-    const [side, reach] = [a.x < CENTRE.x ? 1 : -1, 105 + 45 * rank];
-    const [dx, dy] = [side * reach, -0.75 * reach];
-    return { d: `M${a.x} ${a.y}c${dx} ${dy / 8} ${dx / 2} ${dy * 1.3} 0 0`, x: a.x + 0.56 * dx, y: a.y + 0.53 * dy };
+    const [side, r] = [a.x < CENTRE.x ? 1 : -1, 24 + 14 * rank];
+    const [x, y] = [a.x + side * 0.6 * (22 + r), a.y - 0.8 * (22 + r)];
+    return {
+      d: `M${x - r} ${y}a${r} ${r} 0 1 1 ${2 * r} 0a${r} ${r} 0 1 1 ${-2 * r} 0`,
+      x: x + side * 0.6 * r,
+      y: y - 0.8 * r,
+    };
   }
   const bend = (44 * (rank - (n - 1) / 2)) / Math.hypot(b.x - a.x, b.y - a.y);
   const [dx, dy] = [(a.y - b.y) * bend, (b.x - a.x) * bend];
@@ -39,8 +44,14 @@ function edges(relations, at) {
   const most = Math.max(1, ...relations.map(([, { n_links }]) => n_links));
   const ends = ({ source_type, target_type }) => [source_type, target_type].sort();
   return relations.map(([name, relation]) => {
-    const parallel = relations.map(([, other]) => other).filter((other) => ends(other).join("/") === ends(relation).join("/"));
-    const { d, x, y } = curve(...ends(relation).map((type) => at.get(type)), parallel.indexOf(relation), parallel.length);
+    const parallel = relations
+      .map(([, other]) => other)
+      .filter((other) => ends(other).join("/") === ends(relation).join("/"));
+    const { d, x, y } = curve(
+      ...ends(relation).map((type) => at.get(type)),
+      parallel.indexOf(relation),
+      parallel.length,
+    );
     return svg(
       "g",
       svg("title", `${name}: ${counted(relation.n_links, "link")}`),
@@ -66,6 +77,13 @@ export function schemaDiagram(network, hrefOf) {
       svg("text.small", { x, y: y + 11 }, compact(n)),
     );
   };
-  const attributes = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "group", "aria-label": "Types and relations" };
+  const heights = types.map(([type]) => at.get(type).y);
+  const hasLoops = Object.values(network.relations).some(isLoop);
+  const [top, bottom] = [Math.min(...heights) - (hasLoops ? 100 : 50), Math.max(...heights) + 50];
+  const attributes = {
+    viewBox: `0 ${top} ${WIDTH} ${bottom - top}`,
+    role: "group",
+    "aria-label": "Types and relations",
+  };
   return svg("svg.figure", attributes, edges(Object.entries(network.relations), at), types.map(disc));
 }

@@ -16,13 +16,14 @@ function figuresOf(scope, figures, source) {
   const { accuracy, n_missing } = figures;
   const missing = n_missing ? ` ${counted(n_missing, "unknown id")} counted as wrong.` : "";
   const verdict = `${percent(accuracy.value)} of ${counted(accuracy.n_objects, "object")} right, ${source}.${missing}`;
-  return [confusionMatrix(figures, scope.palette), h("p.muted", verdict)];
+  return [confusionMatrix(figures, scope.run.diagnostics.classes, scope.palette), h("p.muted", verdict)];
 }
 
 function crossValidation(scope) {
   const { evaluation } = scope.run.diagnostics;
   const ofType = lookUp(evaluation?.by_type, scope.type);
-  if (evaluation) return figuresOf(scope, ofType ?? evaluation, `in cross-validation${ofType ? "" : " on other types"}`);
+  if (evaluation)
+    return figuresOf(scope, ofType ?? evaluation, `in cross-validation${ofType ? "" : " on other types"}`);
   const start = action("Run with cross-validation", () => scope.startRun({ ...scope.options, folds: 5 }));
   return empty("Not measured", "Hide some known labels and predict them, or bring true labels.", start);
 }
@@ -32,7 +33,10 @@ export function confusionCard(scope) {
   const compare = async () => {
     const [file] = input.files;
     input.value = "";
-    fill(box, figuresOf(scope, await upload(scope.path("evaluations"), {}, file, mediaTypeOf(file)), `by ${file.name}`));
+    fill(
+      box,
+      figuresOf(scope, await upload(scope.path("evaluations"), {}, file, mediaTypeOf(file)), `by ${file.name}`),
+    );
   };
   const input = h("input.unseen", { type: "file", onchange: () => attempt(button, compare) });
   const button = h("label.button", input, "Compare with a file of true labels");

@@ -25,7 +25,11 @@ export const checkbox = (text, attributes) => h("label.check", h("input", { type
 /** Each choice is a name, or [value, text]. */
 export function select(attributes, choices, chosen) {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
-  return h("select", attributes, pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  return h(
+    "select",
+    attributes,
+    pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 }
 
 let nLists = 0;
@@ -33,7 +37,14 @@ let nLists = 0;
 /** A text field that offers the names in use. */
 export function suggesting(attributes, names) {
   const id = `names-${nLists++}`;
-  return [h("input", { list: id, autocomplete: "off", ...attributes }), h("datalist", { id }, names.map((value) => h("option", { value })))];
+  return [
+    h("input", { list: id, autocomplete: "off", ...attributes }),
+    h(
+      "datalist",
+      { id },
+      names.map((value) => h("option", { value })),
+    ),
+  ];
 }
 
 /** A picker for one of the view's URL parameters. */
@@ -42,11 +53,12 @@ function picker(scope, name, parameter, choices, chosen) {
   return field(name, select({ id: `pick-${parameter}`, onchange }, choices, chosen));
 }
 
-export const typePicker = (scope, types = Object.keys(scope.network.types)) => picker(scope, "Type", "type", types, scope.type);
+export const typePicker = (scope, types = Object.keys(scope.network.types)) =>
+  picker(scope, "Type", "type", types, scope.type);
 
 export function runPicker(scope, runs, { name = "Run", parameter = "run", chosen = scope.run } = {}) {
   const listed = runs.some((run) => run.id === chosen.id) ? runs : [...runs, chosen];
-  const choices = listed.map((run) => [run.id, `${run.parameters.method} · ${moment(run.created_at)}`]);
+  const choices = listed.map((run) => [run.id, `${run.id} · ${run.parameters.method} · ${moment(run.created_at)}`]);
   return picker(scope, name, parameter, choices, chosen.id);
 }
 

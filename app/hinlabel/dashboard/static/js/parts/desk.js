@@ -26,7 +26,11 @@ export class Desk {
     this.scope = scope;
     this.describe = describe;
     this.classes = new Set(scope.network.classes);
-    const steps = [["←", "Back", () => this.move(-1)], ["→", "Skip", () => this.move(1)], ["U", "Undo", () => this.undo()]];
+    const steps = [
+      ["←", "Back", () => this.move(-1)],
+      ["→", "Skip", () => this.move(1)],
+      ["U", "Undo", () => this.undo()],
+    ];
     const buttons = steps.map(([key, text, onclick]) => h("button.quiet", { onclick }, h("kbd", key), text));
     this.element = columns(
       card("Which class is it?", null, this.#current, this.#choices, this.#problems, h("div.row", buttons)),
@@ -128,7 +132,12 @@ export class Desk {
 
   #showChoices() {
     const button = (label, place) =>
-      h("button.choice", { onclick: () => this.choose(label) }, place < N_CLASS_KEYS && h("kbd", place + 1), this.scope.palette.chip(label));
+      h(
+        "button.choice",
+        { onclick: () => this.choose(label) },
+        place < N_CLASS_KEYS && h("kbd", place + 1),
+        this.scope.palette.chip(label),
+      );
     const [input, names] = suggesting({ name: "label", required: true, pattern: ".*\\S.*" }, [...this.classes]);
     input.addEventListener("keydown", ({ key }) => key === "Escape" && input.blur());
     const chooseTyped = ({ label }) => {
@@ -136,7 +145,10 @@ export class Desk {
       input.blur();
       this.choose(label.trim());
     };
-    const typed = form(chooseTyped, h("div.row", field(["Another or a new class ", h("kbd", "N")], [input, names]), h("button", "Set label")));
-    fill(this.#choices, h("div.row", [...this.classes].map(button)), typed);
+    const typed = form(
+      chooseTyped,
+      h("div.row", field(["Another or a new class ", h("kbd", "N")], [input, names]), h("button", "Set label")),
+    );
+    fill(this.#choices, h("div.choices", [...this.classes].map(button)), typed);
   }
 }

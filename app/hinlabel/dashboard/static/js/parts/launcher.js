@@ -42,12 +42,20 @@ function optionsFrom({ method, folds, decision, n_clusters, n_vectors }, weights
 
 export function launcher(scope) {
   const weights = Object.keys(scope.network.relations).map((name) => [name, number(null, { placeholder: "default" })]);
-  const rules = [["auto", "Automatic"], ["argmax", "Highest score"], ["class_mass", "Class mass"]];
+  const rules = [
+    ["auto", "Automatic"],
+    ["argmax", "Highest score"],
+    ["class_mass", "Class mass"],
+  ];
   const decision = field("From scores to a label", select({ name: "decision" }, rules));
   const details = h("div.stack");
   const showMethod = () => {
     decision.hidden = method.value === "spectral";
-    fill(details, h("p.muted", METHODS.get(method.value)), decision.hidden ? spectralFields() : classifierFields(scope.network));
+    fill(
+      details,
+      h("p.muted", METHODS.get(method.value)),
+      decision.hidden ? spectralFields() : classifierFields(scope.network),
+    );
   };
   const method = select({ name: "method", onchange: showMethod }, [...METHODS.keys()]);
   showMethod();
@@ -55,7 +63,15 @@ export function launcher(scope) {
     (values) => scope.startRun(optionsFrom(values, weights)),
     field("Method", method),
     details,
-    h("details", h("summary", "More options"), h("div.row", weights.map(([name, input]) => field(`Weight of ${name}`, input)), decision)),
+    h(
+      "details",
+      h("summary", "More options"),
+      h(
+        "div.row",
+        weights.map(([name, input]) => field(`Weight of ${name}`, input)),
+        decision,
+      ),
+    ),
     h("div.row", h("button.primary", "Start run")),
   );
 }

@@ -10,7 +10,12 @@ export const empty = (title, advice, ...actions) =>
 export const notice = (...content) => h("div.notice", content);
 
 export const failure = (error, retry) =>
-  h("div.notice.error", { role: "alert" }, h("span", error.message), retry && h("button", { onclick: retry }, "Try again"));
+  h(
+    "div.notice.error",
+    { role: "alert" },
+    h("span", error.message),
+    retry && h("button", { onclick: retry }, "Try again"),
+  );
 
 /** A box that shows what `load` resolves to. Its `reload()` asks again, and only the newest answer counts. */
 export function lazy(load) {

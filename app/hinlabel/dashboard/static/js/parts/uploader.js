@@ -16,10 +16,14 @@ const KINDS = [
   ["labels", "Table of labels"],
 ];
 const N_SKIPPED_SHOWN = 20;
-const reports = [];
+const reports = new Map();
 
-/** What became of the files that were sent since this was last asked. */
-export const takeReports = () => reports.splice(0);
+/** What became of the files that were just sent to a network. They are given out once. */
+export function takeReports(network) {
+  const taken = reports.get(network);
+  reports.delete(network);
+  return taken;
+}
 
 function report(file, write) {
   const counts = ["added", "changed", "unchanged", "removed", "repeated", "ignored", "skipped"]
@@ -36,10 +40,20 @@ function fieldsFor(kind, guess, types) {
   const optional = (text, name, placeholder, value) => field(text, h("input", { name, placeholder, value }));
   const charset = optional("Encoding", "charset", "utf-8");
   if (kind === "imports") {
-    const attributes = [optional("Node attribute with the type", "type_attribute"), optional("Node attribute with the label", "label_attribute")];
+    const attributes = [
+      optional("Node attribute with the type", "type_attribute"),
+      optional("Node attribute with the label", "label_attribute"),
+    ];
     return { main: [], more: [attributes, charset] };
   }
-  const header = field("First row", select({ name: "header" }, [["", "Work it out"], ["true", "Column names"], ["false", "Data"]]));
+  const header = field(
+    "First row",
+    select({ name: "header" }, [
+      ["", "Work it out"],
+      ["true", "Column names"],
+      ["false", "Data"],
+    ]),
+  );
   if (kind !== "links") return { main: typeField("Type", "type", guess.type), more: [header, charset] };
   return {
     main: [typeField("From type", "source_type", guess.type), typeField("To type", "target_type", guess.targetType)],
@@ -62,7 +76,12 @@ class Entry {
     this.element = h(
       "fieldset.entry",
       h("legend", file.name),
-      h("div.row", field("Holds", this.kind), main, h("button", { type: "button", onclick: () => onRemove(this) }, "Remove")),
+      h(
+        "div.row",
+        field("Holds", this.kind),
+        main,
+        h("button", { type: "button", onclick: () => onRemove(this) }, "Remove"),
+      ),
       h("details", h("summary", "More options"), more),
       this.outcome,
     );
@@ -70,7 +89,9 @@ class Entry {
   }
 
   get values() {
-    return Object.fromEntries([...this.element.querySelectorAll("[name]")].map(({ name, value }) => [name, value.trim()]));
+    return Object.fromEntries(
+      [...this.element.querySelectorAll("[name]")].map(({ name, value }) => [name, value.trim()]),
+    );
   }
 
   /** The path below the network that the file goes to. */
@@ -80,16 +101,15 @@ class Entry {
     return kind === "imports" ? [kind] : [kind, type ?? (relation || `${source_type}-${target_type}`)];
   }
 
-  /** Resolves to whether the service took the file. */
+  /** Resolves to a report, or to null if the service refused the file. */
   async send(network) {
     const { type, relation, ...query } = this.values;
     fill(this.outcome, h("p.loading", { role: "status" }, "Sending…"));
     try {
-      reports.push(report(this.file, await upload([network, ...this.target], query, this.file, mediaTypeOf(this.file))));
-      return true;
+      return report(this.file, await upload([network, ...this.target], query, this.file, mediaTypeOf(this.file)));
     } catch (error) {
       fill(this.outcome, failure(error));
-      return false;
+      return null;
     }
   }
 }
@@ -119,6 +139,8 @@ function dropZone(onFiles) {
 /** Adds to `network`, or else to a new one, which starts out named `freeName(wish)`. */
 export function uploader({ network, freeName }) {
   const entries = new Set();
+  const sent = [];
+  let target = network?.name;
   const list = h("div.stack");
   const name = h("input", { required: true, maxlength: 100 });
   const submit = h("button.primary", network ? "Add to the network" : "Create the network");
@@ -129,6 +151,9 @@ export function uploader({ network, freeName }) {
     entries.delete(entry);
     entry.element.remove();
     pending.hidden = !entries.size;
+    if (entries.size || !sent.length || !pending.isConnected) return;
+    reports.set(target, sent);
+    go(href(target, "network"));
   }
 
   async function add(files) {
@@ -141,13 +166,22 @@ export function uploader({ network, freeName }) {
     }
   }
 
+  async function create(wish) {
+    const { status } = await put([wish]);
+    if (status !== 201) throw new Error(`“${wish}” exists already. Choose another name, or open it to add files.`);
+    name.disabled = true;
+    return wish;
+  }
+
   async function sendAll() {
-    const target = network?.name ?? name.value.trim();
-    if (!network) await put([target]);
+    target ??= await create(name.value.trim());
     for (const entry of [...entries].sort((a, b) => a.kind.selectedIndex - b.kind.selectedIndex)) {
-      if (await entry.send(target)) drop(entry);
+      const outcome = entries.has(entry) && (await entry.send(target));
+      if (!outcome) continue;
+      sent.push(outcome);
+      entry.element.before(outcome);
+      drop(entry);
     }
-    if (!entries.size) go(href(target, "network"));
   }
 
   return [dropZone(add), pending];

@@ -1,7 +1,7 @@
 // The objects whose class differs between two runs.
 
 import { get } from "../api.js";
-import { bars } from "../charts/bars.js";
+import { moveBars } from "../charts/bars.js";
 import { h } from "../dom.js";
 import { count, percent } from "../format.js";
 import { runPicker, typePicker } from "../parts/controls.js";
@@ -11,24 +11,18 @@ import { badge, confidenceCell, objectLink, pagedTable } from "../parts/listing.
 import { empty, lazy } from "../parts/states.js";
 import { isClassification } from "../scope.js";
 
-function transitions({ palette }, moves) {
-  const row = ({ previous_label, label, n_objects }) => ({
-    name: h("span.move", palette.chip(previous_label), "→", palette.chip(label)),
-    value: n_objects,
-    text: count(n_objects),
-    colour: palette.colour(label),
-  });
-  return h("div.stack.roomy", bars(moves.map(row)));
-}
-
 function accuracyTile(run, earlier) {
   const [now, before] = [run, earlier].map(({ diagnostics }) => diagnostics.accuracy);
-  return now?.n_objects > 0 && before?.n_objects > 0 && ["Estimated accuracy", percent(now.value), `was ${percent(before.value)}`];
+  return (
+    now?.n_objects > 0 &&
+    before?.n_objects > 0 && ["Estimated accuracy", percent(now.value), `was ${percent(before.value)}`]
+  );
 }
 
 async function comparison(scope, earlier) {
   const fetchPage = (cursor) => scope.read("changes", { since: earlier.id, cursor, limit: 25 });
   const page = await fetchPage();
+  const moves = page.transitions.map((move) => [move.previous_label, move.label, move.n_objects]);
   const columns = {
     Object: (item) => objectLink(scope, item),
     Was: (item) => scope.palette.chip(item.previous_label),
@@ -38,9 +32,17 @@ async function comparison(scope, earlier) {
   };
   return h(
     "div.stack.loose",
-    tiles(["Changed class", count(page.n_changed)], ["New objects", count(page.n_added)], ["Removed objects", count(page.n_removed)], accuracyTile(scope.run, earlier)),
+    tiles(
+      ["Changed class", count(page.n_changed)],
+      ["New objects", count(page.n_added)],
+      ["Removed objects", count(page.n_removed)],
+      accuracyTile(scope.run, earlier),
+    ),
     page.n_changed
-      ? [card("From class to class", null, transitions(scope, page.transitions)), card("Changed objects", null, pagedTable(page, fetchPage, columns))]
+      ? [
+          card("From class to class", null, moveBars(moves, scope.palette)),
+          card("Changed objects", null, pagedTable(page, fetchPage, columns)),
+        ]
       : empty("No object of this type changed its class"),
   );
 }
@@ -50,11 +52,24 @@ export async function changesView(scope) {
   const runs = scope.runs.filter(isClassification);
   if (!runs.length) return [heading("Changes"), nextStep(scope)];
   if (!run || !isClassification(run)) {
-    return [heading("Changes"), empty("This run gave no classes", null, h("a.button", { href: scope.href("changes", { run: null }) }, "Show the newest that did"))];
+    return [
+      heading("Changes"),
+      empty(
+        "This run gave no classes",
+        null,
+        h("a.button", { href: scope.href("changes", { run: null }) }, "Show the newest that did"),
+      ),
+    ];
   }
   const labelMore = h("a.button.primary", { href: scope.href("label", { run: null }) }, "Label more");
-  const earlier = params.since ? await get([scope.name, "runs", params.since]) : runs.find((other) => new Date(other.created_at) < new Date(run.created_at));
-  if (!earlier) return [heading("Changes"), empty("No earlier run to compare with", "Add some labels and rerun.", labelMore)];
+  const earlier = params.since
+    ? await get([scope.name, "runs", params.since])
+    : runs.find((other) => new Date(other.created_at) < new Date(run.created_at));
+  if (!earlier)
+    return [heading("Changes"), empty("No earlier run to compare with", "Add some labels and rerun.", labelMore)];
   const since = runPicker(scope, runs, { name: "Since", parameter: "since", chosen: earlier });
-  return [heading("Changes", null, typePicker(scope), since, runPicker(scope, runs), labelMore), lazy(() => comparison(scope, earlier))];
+  return [
+    heading("Changes", null, typePicker(scope), since, runPicker(scope, runs), labelMore),
+    lazy(() => comparison(scope, earlier)),
+  ];
 }

@@ -20,7 +20,12 @@ async function plot(scope, palette) {
   const isFlat = items[0].vector.length === 1;
   const points = items
     .toSorted((a, b) => a.vector[0] - b.vector[0])
-    .map((item, rank) => ({ ...item, x: item.vector[0], y: isFlat ? rank + 1 : item.vector[1], group: clusterName(item.cluster) }));
+    .map((item, rank) => ({
+      ...item,
+      x: item.vector[0],
+      y: isFlat ? rank + 1 : item.vector[1],
+      group: clusterName(item.cluster),
+    }));
   return [
     scatter(points, ["f₂", isFlat ? "rank" : "f₃"], palette, (item) => go(scope.objectHref(item))),
     next_cursor && h("p.muted", `Only the first ${count(MOST_POINTS)} objects are drawn.`),
@@ -31,17 +36,37 @@ export function embedding(scope) {
   const { eigenvalues, n_components, cut } = scope.run.diagnostics;
   const palette = clusterPalette(scope);
   const size = (value, cluster) => ({
-    name: h("a.plain", { href: scope.href("objects", { run: scope.run.id, type: scope.type, cluster }) }, palette.chip(clusterName(cluster))),
+    name: h(
+      "a.plain",
+      { href: scope.href("objects", { run: scope.run.id, type: scope.type, cluster }) },
+      palette.chip(clusterName(cluster)),
+    ),
     value,
     text: count(value),
     colour: palette.colour(clusterName(cluster)),
   });
-  const spectrum = eigenvalues.map((value, place) => ({ name: h("span", "λ", h("sub", place + 2)), value, text: figure(value) }));
+  const spectrum = eigenvalues.map((value, place) => ({
+    name: h("span", "λ", h("sub", place + 2)),
+    value,
+    text: figure(value),
+  }));
   return [
-    tiles(["Clusters", count(scope.counts.clusters.length)], ["Components", count(n_components)], ["Weight of the cut", figure(cut)]),
+    tiles(
+      ["Clusters", count(scope.counts.clusters.length)],
+      ["Components", count(n_components)],
+      ["Weight of the cut", count(cut)],
+    ),
     columns(
-      card("Embedding", "Objects that are well linked lie close together.", lazy(() => plot(scope, palette))),
-      h("div.stack.loose", card("Cluster sizes", null, bars(scope.counts.clusters.map(size))), card("Eigenvalues", null, bars(spectrum))),
+      card(
+        "Embedding",
+        "Objects that are well linked lie close together.",
+        lazy(() => plot(scope, palette)),
+      ),
+      h(
+        "div.stack.loose",
+        card("Cluster sizes", null, bars(scope.counts.clusters.map(size))),
+        card("Eigenvalues", null, bars(spectrum)),
+      ),
     ),
   ];
 }

@@ -36,10 +36,19 @@ export async function homeView() {
     go(href(name, "network"));
   }
 
-  const demo = h("div.row.middle", action("Load the demo", loadDemo), h("span.muted", "A generated bibliography, with a few authors labelled."));
-  const networks = taken.size ? pagedTable(page, fetchPage, COLUMNS) : empty("No networks yet", "Drop some files above, or load the demo.");
+  const demo = h(
+    "div.row.middle",
+    action("Load the demo", loadDemo),
+    h("span.muted", "A generated bibliography, with a few authors labelled."),
+  );
+  const networks = taken.size
+    ? pagedTable(page, fetchPage, COLUMNS)
+    : empty("No networks yet", "Drop some files above, or load the demo.");
   return [
-    heading("Label a few, classify the rest", "Bring a network and a few known labels. Every object of every type gets a class, with the reasons for it."),
+    heading(
+      "Label a few, classify the rest",
+      "Bring a network and a few known labels. Every object of every type gets a class, with the reasons for it.",
+    ),
     card("New network", null, uploader({ freeName }), demo),
     card("Networks", null, networks),
   ];

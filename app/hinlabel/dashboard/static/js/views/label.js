@@ -15,7 +15,7 @@ const BATCH_SIZE = 10;
 const N_HINTS = 8;
 const REASONS = new Map([
   ["unreached", "No label reaches it or anything that it is linked to."],
-  ["informative", "Its label would settle many others. The run's guess:"],
+  ["informative", "The run's guess:"],
 ]);
 
 async function batch(scope, q) {
@@ -25,7 +25,13 @@ async function batch(scope, q) {
 
 async function hints(scope, id) {
   const { items } = await scope.read("neighbours", { id, limit: N_HINTS });
-  const hint = (item) => h("span.chip.tag", { title: `${item.type}: ${item.label ?? "no class"}` }, scope.palette.swatch(item.label), shortened(nameOf(item), 60));
+  const hint = (item) =>
+    h(
+      "span.chip.tag",
+      { title: `${item.type}: ${item.label ?? "no class"}` },
+      scope.palette.swatch(item.label),
+      shortened(nameOf(item), 60),
+    );
   return h("div.legend", items.length ? [h("span.muted", "Linked to"), items.map(hint)] : []);
 }
 
@@ -44,15 +50,24 @@ async function contradictions(scope) {
       await scope.setLabel(item.id, item.suggested_label);
       accept.replaceWith("Changed");
     });
-    return [objectLink(scope, item), scope.palette.chip(item.label), scope.palette.chip(item.suggested_label), percent(item.suggested_confidence), accept];
+    return [
+      objectLink(scope, item),
+      scope.palette.chip(item.label),
+      scope.palette.chip(item.suggested_label),
+      percent(item.suggested_confidence),
+      accept,
+    ];
   };
   const rows = items.filter(({ id, label }) => known.get(id) === label).map(row);
-  return rows.length ? table(["Object", "Known label", "The network says", "Confidence", "Actions"], rows) : empty("No known label is in doubt");
+  return rows.length
+    ? table(["Object", "Known label", "The network says", "Confidence", "Actions"], rows)
+    : empty("No known label is in doubt");
 }
 
 function listenForKeys(commandFor, signal) {
   const onKey = (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("input, select, dialog")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("input, select, dialog"))
+      return;
     const command = commandFor(event.key.toLowerCase());
     if (!command) return;
     event.preventDefault();
@@ -68,10 +83,15 @@ export async function labelView(scope) {
     await desk.load(await batch(scope, q));
     document.activeElement.blur();
   };
-  const desk = new Desk(scope, (item) => describe(scope, item), form(find, h("div.row", field("Find other objects", input), h("button", "Find"))));
+  const desk = new Desk(
+    scope,
+    (item) => describe(scope, item),
+    form(find, h("div.row", field("Find other objects", input), h("button", "Find"))),
+  );
   await desk.load(await batch(scope));
   const runAgain = async () => {
-    if (!(await desk.saved())) throw new Error("Some labels are not saved. Try them again, or reload the page to go on without them.");
+    if (!(await desk.saved()))
+      throw new Error("Some labels are not saved. Try them again, or reload the page to go on without them.");
     await scope.rerun();
   };
   const rerun = action([h("kbd", "R"), scope.isClassified ? "Rerun" : "Run"], runAgain, ".primary");
@@ -82,6 +102,11 @@ export async function labelView(scope) {
   return [
     heading("Label", subtitle, typePicker(scope), rerun),
     desk.element,
-    scope.isClassified && card("Labels in doubt", "Known labels that the rest of the network speaks against.", lazy(() => contradictions(scope))),
+    scope.isClassified &&
+      card(
+        "Labels in doubt",
+        "Known labels that the rest of the network speaks against.",
+        lazy(() => contradictions(scope)),
+      ),
   ];
 }

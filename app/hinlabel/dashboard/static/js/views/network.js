@@ -19,12 +19,20 @@ function controls({ name }) {
     await remove([name]);
     go("#/");
   };
-  return [action("Export archive", save("archive", "zip")), action("Export GraphML", save("graphml", "graphml")), action("Delete", erase, ".danger")];
+  return [
+    action("Export archive", save("archive", "zip")),
+    action("Export GraphML", save("graphml", "graphml")),
+    action("Delete", erase, ".danger"),
+  ];
 }
 
-function contents(scope) {
+function contents(scope, files) {
   const { types, relations, labels, classes } = scope.network;
-  const links = Object.entries(relations).map(([name, { n_links }]) => ({ name, value: n_links, text: count(n_links) }));
+  const links = Object.entries(relations).map(([name, { n_links }]) => ({
+    name,
+    value: n_links,
+    text: count(n_links),
+  }));
   const diagram = schemaDiagram(scope.network, (type) => scope.href("objects", { type }));
   const start = card("Start a run", null, launcher(scope));
   const known = card("Classes", null, classes.length ? scope.palette.legend(classes) : nextStep(scope));
@@ -36,14 +44,16 @@ function contents(scope) {
     ),
     columns(
       card("Types and relations", "Types that have known labels are tinted.", diagram, bars(links)),
-      h("div.stack.loose", classes.length ? [start, known] : [known, start]),
+      h("div.stack.loose", known, start, files),
     ),
   ];
 }
 
-export const networkView = (scope) => [
-  heading(scope.name, scope.type ? `Version ${scope.network.version}` : "This network is empty.", controls(scope)),
-  takeReports(),
-  scope.type ? contents(scope) : null,
-  card("Add files", null, uploader({ network: scope.network })),
-];
+export function networkView(scope) {
+  const files = card("Add files", null, uploader({ network: scope.network }));
+  return [
+    heading(scope.name, scope.type ? `Version ${scope.network.version}` : "This network is empty.", controls(scope)),
+    takeReports(scope.name),
+    scope.type ? contents(scope, files) : files,
+  ];
+}

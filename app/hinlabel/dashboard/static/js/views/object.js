@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { bars, confidenceBars } from "../charts/bars.js";
 import { neighbourhood } from "../charts/neighbourhood.js";
 import { h } from "../dom.js";
-import { count, counted, figure, nameOf, percent } from "../format.js";
+import { counted, figure, nameOf, percent } from "../format.js";
 import { action, field, form, suggesting } from "../parts/controls.js";
 import { nextStep, staleNotice } from "../parts/guidance.js";
 import { card, columns, heading, table } from "../parts/layout.js";
@@ -15,7 +15,7 @@ import { isClassification } from "../scope.js";
 import { clusterName } from "./embedding.js";
 
 const N_PARTS = 8;
-const N_NEIGHBOURS = 20;
+const N_NEIGHBOURS = 14;
 
 function labelForm(scope, id, label) {
   const save = async (value) => {
@@ -32,7 +32,9 @@ function verdict(scope, item) {
   if (!item) return scope.run ? empty("The run has no result for this object") : nextStep(scope);
   return [
     h("div.row.middle.verdict", scope.palette.chip(item.label), badge(item.status)),
-    item.confidences ? confidenceBars(item.confidences, scope.palette) : h("p.muted", "No path leads from it to a known label."),
+    item.confidences
+      ? confidenceBars(item.confidences, scope.palette)
+      : h("p.muted", "No path leads from it to a known label."),
   ];
 }
 
@@ -49,26 +51,40 @@ async function explanation(scope, id) {
   const parts = await scope.read("explanations", { id, limit: N_PARTS });
   if (parts.explained_class === null) return empty("Nothing to explain", "No known label reaches this object.");
   const row = (name, { share }, colour) => ({ name, value: share, text: percent(share), colour });
+  // A remainder gets no bar, as it would dwarf the parts that have names.
+  const remainder = (name, { share }) => ({ name: h("i", name), value: null, text: percent(share) });
+  const objectRow = (item) => {
+    const name = h("span.chip", { title: item.label }, scope.palette.swatch(item.label), objectLink(scope, item));
+    return row(name, item, scope.palette.colour(item.label));
+  };
   const objects = ({ items, n_parts, rest }) => [
-    ...items.map((item) => row(h("span.chip", { title: item.label }, scope.palette.swatch(item.label), objectLink(scope, item)), item, scope.palette.colour(item.label))),
-    ...(n_parts > items.length ? [row(h("i", `${count(n_parts - items.length)} others`), rest)] : []),
+    ...items.toSorted((a, b) => b.share - a.share).map(objectRow),
+    ...(n_parts > items.length ? [remainder(counted(n_parts - items.length, "other"), rest)] : []),
   ];
-  const steps = parts.steps.map((part) => row(h("i", part.step.replaceAll("_", " ")), part));
-  const own = parts.own.share ? [row(h("i", "the object itself"), parts.own)] : [];
+  const steps = parts.steps.map((part) => remainder(part.step.replaceAll("_", "-"), part));
+  const own = () => (parts.own.share ? [remainder("the object itself", parts.own)] : []);
   const way = (title, rows) => h("div.stack", h("h3", title), bars(rows, { nShown: rows.length }));
   return [
-    h("p", "Its score for ", scope.palette.chip(parts.explained_class), ", taken apart in three ways. Each adds up to the whole; a hatched part counts against it."),
+    h(
+      "p",
+      "Its score for ",
+      scope.palette.chip(parts.explained_class),
+      ", taken apart in three ways. Each adds up to 100%.",
+    ),
     h(
       "div.multiples.wide",
       way("By known label", [...objects(parts.labels), ...steps]),
-      way("By neighbour", [...objects(parts.neighbours), ...own]),
-      way("By relation", [...parts.relations.map((part) => row(part.relation, part)), ...own]),
+      way("By neighbour", [...objects(parts.neighbours), ...own()]),
+      way("By relation", [...parts.relations.map((part) => row(part.relation, part)), ...own()]),
     ),
   ];
 }
 
 function attributesCard(attributes) {
-  const rows = Object.entries(attributes ?? {}).map(([name, value]) => [name, typeof value === "string" ? value : JSON.stringify(value)]);
+  const rows = Object.entries(attributes ?? {}).map(([name, value]) => [
+    name,
+    typeof value === "string" ? value : JSON.stringify(value),
+  ]);
   return rows.length > 0 && card("Attributes", null, table(["Name", "Value"], rows));
 }
 
@@ -84,13 +100,27 @@ export async function objectView(scope) {
   if (!stored && !item) throw new Error(`There is no ${scope.type} with the id “${id}”.`);
   const isExplained = Boolean(item) && scope.isClassified;
   return [
-    heading(nameOf(stored ?? item), `${scope.type} · ${id}`),
+    heading(nameOf(stored ?? item), (stored ?? item).name ? `${scope.type} · ${id}` : scope.type),
     scope.run && isClassification(scope.run) && staleNotice(scope),
     columns(
-      card("Class", null, verdict(scope, item), labelForm(scope, id, labels.get(id))),
-      isExplained && card("Neighbourhood", "A ring marks a known label.", lazy(() => neighbours(scope, item))),
+      h(
+        "div.stack.loose",
+        card("Class", null, verdict(scope, item)),
+        card("Your label", "It counts from the next run on.", labelForm(scope, id, labels.get(id))),
+      ),
+      isExplained &&
+        card(
+          "Neighbourhood",
+          "A ring marks a known label.",
+          lazy(() => neighbours(scope, item)),
+        ),
     ),
-    isExplained && card("Why this class", null, lazy(() => explanation(scope, id))),
+    isExplained &&
+      card(
+        "Why this class",
+        null,
+        lazy(() => explanation(scope, id)),
+      ),
     attributesCard(stored?.attributes),
   ];
 }

@@ -14,15 +14,31 @@ import { clusterName, clusterPalette } from "./embedding.js";
 const PAGE_ITEMS = 50;
 const TYPING_PAUSE_MS = 200;
 
-const filter = (scope, text, name, choices) => field(text, select({ name }, [["", "Any"], ...choices], scope.params[name]));
+const filter = (scope, text, name, choices) =>
+  field(text, select({ name }, [["", "Any"], ...choices], scope.params[name]));
 
 const classified = (scope) => ({
   path: scope.path("results"),
   filters: [
     filter(scope, "Class", "label", scope.run.diagnostics.classes),
     filter(scope, "Status", "status", ["known", "predicted", "tied", "unreached"]),
-    filter(scope, "Confidence", "min_confidence", [50, 70, 80, 90, 95, 99].map((n) => [`${n / 100}`, `At least ${n}%`])),
-    field("Order", select({ name: "sort" }, [["", "As created"], ["confidence", "Most confident first"]], scope.params.sort)),
+    filter(
+      scope,
+      "Confidence",
+      "min_confidence",
+      [50, 70, 80, 90, 95, 99].map((n) => [`${n / 100}`, `At least ${n}%`]),
+    ),
+    field(
+      "Order",
+      select(
+        { name: "sort" },
+        [
+          ["", "As created"],
+          ["confidence", "Most confident first"],
+        ],
+        scope.params.sort,
+      ),
+    ),
   ],
   columns: {
     Class: (item) => scope.palette.chip(item.label),
@@ -35,7 +51,12 @@ function clustered(scope) {
   const palette = clusterPalette(scope);
   return {
     path: scope.path("results"),
-    filters: filter(scope, "Cluster", "cluster", scope.counts.clusters.map((_, cluster) => `${cluster}`)),
+    filters: filter(
+      scope,
+      "Cluster",
+      "cluster",
+      scope.counts.clusters.map((_, cluster) => `${cluster}`),
+    ),
     columns: {
       Cluster: (item) => palette.chip(clusterName(item.cluster)),
       Vector: (item) => item.vector.slice(0, 3).map(figure).join(", "),
@@ -43,7 +64,11 @@ function clustered(scope) {
   };
 }
 
-const stored = (scope) => ({ path: [scope.name, "objects", scope.type], filters: [], columns: { Id: (item) => item.id } });
+const stored = (scope) => ({
+  path: [scope.name, "objects", scope.type],
+  filters: [],
+  columns: { Id: (item) => item.id },
+});
 
 export function objectsView(scope) {
   if (!scope.type) return [heading("Objects"), nextStep(scope)];
@@ -73,7 +98,13 @@ export function objectsView(scope) {
     return pagedTable(page, fetchPage, { Object: (item) => objectLink(scope, item), ...columns });
   });
   const save = (text, format) => action(text, () => download(path, { ...query(), format }, `${scope.type}.${format}`));
-  const downloads = h("div.row.middle", h("span.muted", "Download all matches"), save("CSV", "csv"), save("Excel", "xlsx"), save("Parquet", "parquet"));
+  const downloads = h(
+    "div.row.middle",
+    h("span.muted", "Download"),
+    save("CSV", "csv"),
+    save("Excel", "xlsx"),
+    save("Parquet", "parquet"),
+  );
   return [
     heading("Objects", null, typePicker(scope), scope.isCovered && runPicker(scope, scope.runs.filter(hasResult))),
     h("section.card", h("div.toolbar", search, downloads), rows),

@@ -17,12 +17,21 @@ export function progressView(scope) {
   const path = [scope.name, "runs", scope.run.id];
   const status = h("p", { role: "status" });
   const bar = h("progress", { "aria-label": "Progress of the run" });
-  const working = h("div.stack", status, bar, h("div.row", action("Cancel run", () => post([...path, "cancel"]))));
+  const working = h(
+    "div.stack",
+    status,
+    bar,
+    h(
+      "div.row",
+      action("Cancel run", () => post([...path, "cancel"])),
+    ),
+  );
 
   async function watch() {
     let run = scope.run;
     while (isOpen(run) && !scope.signal.aborted) {
-      status.textContent = run.status === "queued" ? "Waiting for a worker…" : `Running: ${Math.floor(100 * run.progress)}%`;
+      status.textContent =
+        run.status === "queued" ? "Waiting for a worker…" : `Running: ${Math.floor(100 * run.progress)}%`;
       bar.value = run.progress;
       run = await get(path, { wait: POLL_SECONDS });
     }
@@ -34,10 +43,16 @@ export function progressView(scope) {
       return location.replace(scope.href(since ? "changes" : "results", { since, type: kept }));
     }
     const back = h("a.button", { href: scope.href("runs", { run: null }) }, "Back to the runs");
-    return [run.error && failure(new Error(run.error.detail)), empty(run.error ? "The run failed" : "The run was cancelled", null, back)];
+    return [
+      run.error && failure(new Error(run.error.detail)),
+      empty(run.error ? "The run failed" : "The run was cancelled", null, back),
+    ];
   }
 
   const outcome = lazy(watch);
   outcome.classList.add("silent");
-  return [heading(`Run of ${scope.run.parameters.method}`, "It goes on if you leave this page."), card("Progress", null, working, outcome)];
+  return [
+    heading(`Run of ${scope.run.parameters.method}`, "It goes on if you leave this page."),
+    card("Progress", null, working, outcome),
+  ];
 }

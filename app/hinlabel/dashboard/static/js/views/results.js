@@ -7,7 +7,7 @@ import { count, figure, percent, sum } from "../format.js";
 import { confusionCard, interval } from "../parts/accuracy.js";
 import { runPicker, typePicker } from "../parts/controls.js";
 import { nextStep, staleNotice } from "../parts/guidance.js";
-import { card, columns, heading, tiles } from "../parts/layout.js";
+import { card, columns, folded, heading, tiles } from "../parts/layout.js";
 import { objectLink } from "../parts/listing.js";
 import { empty, lazy, notice } from "../parts/states.js";
 import { lookUp, ranked } from "../records.js";
@@ -16,6 +16,7 @@ import { embedding } from "./embedding.js";
 import { progressView } from "./progress.js";
 
 const N_TOP = 5;
+const N_CLASSES_SHOWN = 8;
 
 function headlines({ counts, run, type }) {
   const { known = 0, predicted = 0, tied = 0, unreached = 0 } = counts.statuses;
@@ -42,7 +43,9 @@ function classSizes(scope) {
 
 async function confidence(scope) {
   const summary = await scope.read("summaries");
-  return summary.statuses.predicted ? histogram(summary.histogram, scope.palette) : empty("No object of this type was predicted");
+  return summary.statuses.predicted
+    ? histogram(summary.histogram, scope.palette)
+    : empty("No object of this type was predicted");
 }
 
 function relationWeights({ run }) {
@@ -52,8 +55,10 @@ function relationWeights({ run }) {
     const worth = lookUp(learned?.relation_worths, name);
     return { name, value, text: figure(value), note: worth !== undefined && `worth ${worth.toFixed(2)}` };
   };
-  const hint = learned ? "How much each relation counts. Worth runs from 0, noise, to 1, always the same class." : "As given to this run.";
-  const chart = weights.length ? bars(weights.map(row)) : empty("All relations count alike", "The method auto learns a weight for each.");
+  const hint = learned ? "A worth of 0 is noise; at 1, linked objects always share a class." : "As given to this run.";
+  const chart = weights.length
+    ? bars(weights.map(row))
+    : empty("All relations count alike", "The method auto learns a weight for each.");
   return card(learned ? "Learned relation weights" : "Relation weights", hint, chart);
 }
 
@@ -63,17 +68,36 @@ async function topObjects(scope) {
   const byClass = Map.groupBy(items, (item) => item.label);
   const list = (label) => {
     const colour = scope.palette.colour(label);
-    const row = (item) => ({ name: objectLink(scope, item), value: item.typicality, text: figure(item.typicality), colour });
+    const row = (item) => ({
+      name: objectLink(scope, item),
+      value: item.typicality,
+      text: figure(item.typicality),
+      colour,
+    });
     return h("div.stack", h("h3", scope.palette.chip(label)), bars(byClass.get(label).slice(0, N_TOP).map(row)));
   };
-  return items.length ? h("div.multiples", labels.filter((label) => byClass.has(label)).map(list)) : empty("No object of this type has a class");
+  if (!items.length) return empty("No object of this type has a class");
+  const lists = labels.filter((label) => byClass.has(label)).map(list);
+  const rest = lists.splice(N_CLASSES_SHOWN);
+  return [h("div.multiples.roomy", lists), folded(rest.length, h("div.multiples.roomy", rest))];
 }
 
 const classification = (scope) => [
   headlines(scope),
   columns(classSizes(scope), relationWeights(scope)),
-  columns(card("Confidence", "Predicted objects, by the confidence of their class.", lazy(() => confidence(scope))), confusionCard(scope)),
-  card("Top objects", "The most typical of each class.", lazy(() => topObjects(scope))),
+  columns(
+    card(
+      "Confidence",
+      "Predicted objects, by the confidence of their class.",
+      lazy(() => confidence(scope)),
+    ),
+    confusionCard(scope),
+  ),
+  card(
+    "Top objects",
+    "The most typical of each class.",
+    lazy(() => topObjects(scope)),
+  ),
 ];
 
 export function resultsView(scope) {
@@ -87,6 +111,8 @@ export function resultsView(scope) {
     heading("Results", subtitle, typePicker(scope), runPicker(scope, scope.runs.filter(hasResult))),
     !isSpectral(run) && staleNotice(scope),
     run.warnings.map((warning) => notice(warning)),
-    scope.isCovered ? charts(scope) : empty(`This run has no result for ${scope.type}`, `It covers ${scope.runTypes.join(", ")}.`),
+    scope.isCovered
+      ? charts(scope)
+      : empty(`This run has no result for ${scope.type}`, `It covers ${scope.runTypes.join(", ")}.`),
   ];
 }

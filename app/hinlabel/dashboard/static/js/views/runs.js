@@ -21,11 +21,14 @@ async function history(scope) {
   const page = await fetchPage();
   if (!page.items.length) return empty("No runs yet");
   return pagedTable(page, fetchPage, {
-    Started: (run) => h("a", { href: scope.href(hasResult(run) ? "results" : "progress", { run: run.id }) }, moment(run.created_at)),
+    Started: (run) =>
+      h("a", { href: scope.href(hasResult(run) ? "results" : "progress", { run: run.id }) }, moment(run.created_at)),
+    Id: (run) => run.id,
     Method: (run) => run.parameters.method,
     Status: (run) => badge(run.status),
     Version: (run) => run.network_version,
-    "Estimated accuracy": ({ diagnostics }) => percent((diagnostics?.accuracy ?? diagnostics?.evaluation?.accuracy)?.value ?? null),
+    "Estimated accuracy": ({ diagnostics }) =>
+      percent((diagnostics?.accuracy ?? diagnostics?.evaluation?.accuracy)?.value ?? null),
     Actions: (run) => action("Delete", () => erase(run), ".quiet.danger"),
   });
 }
@@ -33,5 +36,9 @@ async function history(scope) {
 export const runsView = (scope) => [
   heading("Runs", "A run applies one method to one version of the network. Its result never changes."),
   card("Start a run", null, launcher(scope)),
-  card("History", null, lazy(() => history(scope))),
+  card(
+    "History",
+    null,
+    lazy(() => history(scope)),
+  ),
 ];
