@@ -1,10 +1,11 @@
 """The operator's settings. Each is also an environment variable, ``HINLABEL_<NAME>``."""
 
+import re
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from hinlabel.limits import Limits
@@ -31,6 +32,13 @@ class Settings(BaseSettings, Limits):
     lease_seconds: float = Field(10, gt=0)
     keep_runs_days: float | None = Field(None, gt=0)
     log_format: Literal["auto", "json", "text"] = "auto"
+
+    @field_validator("api_key")
+    @classmethod
+    def _fit_for_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None and not re.fullmatch(r"\s*[!-~]+\s*", key.get_secret_value()):
+            raise ValueError("A key is one word of ASCII. Make one with `openssl rand -hex 32`")
+        return key
 
     @classmethod
     def load(cls, **given: Any) -> Self:

@@ -32,7 +32,7 @@ class Guards:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        headers, is_call = Headers(scope=scope), scope["path"] in _ONE_CALL_PATHS
+        headers, is_call = Headers(scope=scope), scope["path"].startswith(_ONE_CALL_PATHS)
         try:
             self._require_own_site(headers)
             authorization = headers.get("authorization", "")

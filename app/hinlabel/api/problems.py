@@ -1,5 +1,6 @@
 """Turns every error into an RFC 9457 problem document."""
 
+import errno
 import json
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
@@ -16,6 +17,7 @@ from hinlabel.validation import explain
 
 MEDIA_TYPE = "application/problem+json"
 
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _HEADERS = {
     HTTPStatus.UNAUTHORIZED: {"www-authenticate": "Bearer"},
     HTTPStatus.TOO_MANY_REQUESTS: {"retry-after": "1"},
@@ -34,7 +36,7 @@ def problem_response(error: errors.HinlabelError, headers: Mapping[str, str] | N
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (errors.HinlabelError, RequestValidationError, HTTPException, ClientDisconnect):
+    for kind in (errors.HinlabelError, RequestValidationError, HTTPException, ClientDisconnect, OSError):
         app.add_exception_handler(kind, _handle)
 
 
@@ -47,6 +49,12 @@ def _translate(request: Request, error: Exception) -> errors.HinlabelError:
         return error
     if isinstance(error, RequestValidationError):
         return _invalid(error.errors())
+    if isinstance(error, OSError):
+        if error.errno not in _NO_SPACE:
+            raise error
+        return errors.UnavailableError(
+            f"The service's disk is full ({error.strerror}). Free some space, and try again."
+        )
     if not isinstance(error, HTTPException):
         return errors.InvalidRequestError("The connection closed before the whole body had arrived.")
     if isinstance(error.__cause__, errors.HinlabelError):  # FastAPI wraps whatever is raised while it reads a body

@@ -12,7 +12,6 @@ from pydantic import BaseModel
 from hinlabel.api.context import Service
 from hinlabel.api.guards import IS_UPLOAD
 from hinlabel.db.database import Database
-from hinlabel.errors import UnavailableError
 from hinlabel.formats.media import JSON, TABLE_MEDIA_TYPES
 from hinlabel.formats.upload import Upload
 from hinlabel.networks.schemas import FileQuery, TextQuery
@@ -29,12 +28,9 @@ async def with_upload(request: Request, query: TextQuery, job: Callable[[Databas
     media_type = content_type["content-type"].partition(";")[0].strip().lower()
     with TemporaryDirectory(prefix="hinlabel-") as folder:
         path = Path(folder) / "upload"
-        try:
-            with path.open("wb") as file:
-                async for chunk in request.stream():
-                    file.write(chunk)
-        except OSError as error:
-            raise UnavailableError(f"The upload could not be put in the temporary folder: {error.strerror}.") from error
+        with path.open("wb") as file:
+            async for chunk in request.stream():
+                file.write(chunk)
         header = query.header if isinstance(query, FileQuery) else None
         charset = query.charset or content_type.get_content_charset()
         upload = Upload(path, media_type, charset, header, service.settings.max_unpacked_bytes)

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -27,6 +28,9 @@ from hinlabel.errors import InvalidRequestError, UnavailableError
 
 _CACHE_BYTES = 256 * 2**20
 _SQLITE_WAIT_SECONDS = 60
+_SQLITE_POLL_SECONDS = 0.1  # the longest that a waiting writer sleeps before it tries again
+_SPARE_PAGES = 64
+_PAGES_PER_STEP = 8192
 _N_LOCKS = 1024
 _LOCK_SPACE = 0x68696E6C  # keeps our advisory locks apart from those of other programs in the database
 
@@ -69,9 +73,13 @@ class Database:
         """Open a transaction in which every query sees the same moment."""
         return self._transaction("BEGIN", "REPEATABLE READ")
 
-    def writing(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
         """Open a transaction that is on disk when the block ends. Keep it short: SQLite has one writer at a time."""
-        return self._transaction("BEGIN IMMEDIATE", "READ COMMITTED")
+        with self._transaction("BEGIN IMMEDIATE", "READ COMMITTED") as connection:
+            if not self.is_sqlite:  # a process that freezes here must not keep its rows locked for good
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '60s'")
+            yield connection
 
     @contextmanager
     def lock(self, key: int, *, wait: bool = True) -> Iterator[bool]:
@@ -92,11 +100,15 @@ class Database:
         return literal_column("extract(epoch from clock_timestamp())::float8", Double)
 
     def return_free_space(self) -> None:
-        """Shrink a SQLite file by some of its free pages. PostgreSQL's autovacuum needs no help."""
+        """Shrink a SQLite file, in steps between which others can write. PostgreSQL's autovacuum needs no help."""
         if self.is_sqlite:
             with _outages(), self._engine.connect() as connection:
-                if connection.exec_driver_sql("PRAGMA freelist_count").scalar_one() > 256:
-                    connection.connection.dbapi_connection.executescript("PRAGMA incremental_vacuum(16384)")  # type: ignore[union-attr]
+                n_free = connection.exec_driver_sql("PRAGMA freelist_count").scalar_one()
+                for _ in range(_SPARE_PAGES, n_free, _PAGES_PER_STEP):
+                    # Only a script runs this pragma to its end.
+                    connection.connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_PER_STEP})")
+                    time.sleep(_SQLITE_POLL_SECONDS)
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")  # the file is cut only at a checkpoint
 
     def close(self) -> None:
         self._engine.dispose()
@@ -149,8 +161,8 @@ def _outages() -> Iterator[None]:
     """Tell a database that is down, busy or full from a fault of ours."""
     try:
         yield
-    except DBAPIError as error:
-        if isinstance(error, OperationalError) or error.connection_invalidated:
-            reason = str(error.orig).strip().partition("\n")[0]
+    except (DBAPIError, sqlite3.OperationalError) as error:
+        if isinstance(error, OperationalError | sqlite3.OperationalError) or error.connection_invalidated:
+            reason = str(getattr(error, "orig", error)).strip().partition("\n")[0]
             raise UnavailableError(f"The database cannot be used just now: {reason}.") from error
         raise

@@ -21,6 +21,7 @@ from hinlabel.schemas import Page
 from hinlabel.sheets import Sheets
 
 _BY_NAME = select(networks).where(networks.c.name == bindparam("name"))
+_LOST_TURN = "The write lost its turn when a connection broke, and stored nothing. Send it again."
 
 
 @dataclass
@@ -77,8 +78,8 @@ def list_networks(database: Database, window: Window, *, among: Sequence[str] | 
     return Page(items=[_describe(row) for row in rows[: window.limit]], next_cursor=next_cursor)
 
 
-def delete_network(database: Database, name: str) -> None:
-    with _locked(database, name) as row, database.writing() as connection:
+def delete_network(database: Database, name: str, *, expected_version: int | None = None) -> None:
+    with _locked(database, name, expected_version) as row, database.writing() as connection:
         connection.execute(delete(networks).where(networks.c.id == row.id))
 
 
@@ -112,11 +113,7 @@ def writing(
 
     Writers of one network take turns. Readers, runs and other networks do not wait for them.
     """
-    with _locked(database, name) as row:
-        if expected_version not in (None, row.version):
-            raise VersionConflictError(
-                f"The network is at version {row.version}, not {expected_version}. Read it again, then write."
-            )
+    with _locked(database, name, expected_version) as row:
         sheets = Sheets(StoredVersion(database, row.id, row.version))
         draft = Draft(NetworkData(Catalog.model_validate(row.catalog), sheets, limits), row.version)
         yield draft
@@ -125,15 +122,16 @@ def writing(
             return
         draft.version += 1
         bump = update(networks).where(networks.c.id == row.id, networks.c.version == row.version)
-        with saving(database, sheets, network_id=row.id, version=draft.version) as connection:
-            if not connection.execute(bump.values(version=draft.version, catalog=catalog)).rowcount:
-                raise UnavailableError(
-                    "The write lost its turn when a connection broke, and stored nothing. Send it again."
-                )
+        try:
+            with saving(database, sheets, network_id=row.id, version=draft.version) as connection:
+                if not connection.execute(bump.values(version=draft.version, catalog=catalog)).rowcount:
+                    raise UnavailableError(_LOST_TURN)
+        except IntegrityError as error:  # with the lock gone, a sweep took what was staged, or the network was deleted
+            raise UnavailableError(_LOST_TURN) from error
 
 
 @contextmanager
-def _locked(database: Database, name: str) -> Iterator[Row[Any]]:
+def _locked(database: Database, name: str, expected_version: int | None) -> Iterator[Row[Any]]:
     """Take the network's lock, and read its row under it. The name may have passed to a new network meanwhile."""
     while True:
         with database.reading() as connection:
@@ -142,6 +140,10 @@ def _locked(database: Database, name: str) -> Iterator[Row[Any]]:
             with database.reading() as connection:
                 row = find_network(connection, name)
             if row.id == network_id:
+                if expected_version not in (None, row.version):
+                    raise VersionConflictError(
+                        f"The network is at version {row.version}, not {expected_version}. Read it again, then write."
+                    )
                 yield row
                 return
 

@@ -58,6 +58,7 @@ class Worker:
     def _keep_a_child(self) -> None:
         while not self._stopping.is_set():
             process = ChildProcess(self._settings)
+            logger.info("Worker process %d is starting.", process.pid)
             try:
                 self._serve(process)
             except Exception:
@@ -86,6 +87,7 @@ class Worker:
     def _take_a_turn(self, process: ChildProcess) -> None:
         self._woken.clear()
         self._presence.renew()
+        self._tidy_if_due()
         claim = queue.claim_next(self._database, self._lease_seconds)
         if claim is not None:
             logger.info("Worker process %d starts run %d.", process.pid, claim.run_id)
@@ -94,13 +96,16 @@ class Worker:
                 process.kill()
             # Neither call touches a run that has ended.
             (queue.give_back if self._stopping.is_set() else queue.abandon)(self._database, claim)
-        elif time.monotonic() >= self._next_sweep:
+        else:
+            self._woken.wait(_POLL_SECONDS)
+
+    def _tidy_if_due(self) -> None:
+        """This goes before the queue, which may never be empty."""
+        if time.monotonic() >= self._next_sweep:
             self._next_sweep = time.monotonic() + _SWEEP_SECONDS
             if self._settings.keep_runs_days:
                 remove_old_runs(self._database, self._settings.keep_runs_days)
             sweep(self._database)
-        else:
-            self._woken.wait(_POLL_SECONDS)
 
     def _watch(self, process: ChildProcess, claim: queue.Claim) -> bool:
         """Renew the lease until the child is done with the run. False means that the child must be killed."""
