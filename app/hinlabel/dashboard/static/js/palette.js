@@ -41,7 +41,11 @@ export class Palette {
 
   /** The class's mark with its name, so that colour never stands alone. */
   chip(label) {
-    return h("span.chip", this.swatch(label), label === null ? h("i.muted", "no class") : h("span", label));
+    return h(
+      "span.chip",
+      this.swatch(label),
+      label === null ? h("i.muted", "no class") : h("span", { title: label }, label),
+    );
   }
 
   legend(labels) {

@@ -16,12 +16,12 @@ function matrixTable(labels, confusion, palette) {
       const shade = { "--share": n / total, "--colour": column === place ? "var(--accent)" : "var(--class-4)" };
       return h(n ? "td" : "td.muted", { title, style: shade }, count(n));
     };
-    return h("tr", h("th", { scope: "row", title: label }, palette.chip(label)), predicted.map(cell));
+    return h("tr", h("th", { scope: "row" }, palette.chip(label)), predicted.map(cell));
   };
   const head = h(
     "tr",
     h("td"),
-    predicted.map((label) => h("th", { scope: "col", title: label }, palette.chip(label))),
+    predicted.map((label) => h("th", { scope: "col" }, palette.chip(label))),
   );
   return h("div.scroller", { tabindex: 0 }, h("table.matrix", h("thead", head), h("tbody", labels.map(row))));
 }

@@ -27,7 +27,7 @@ function positions(types, relations) {
 function curve(a, b, rank, n) {
   if (a === b) {
     const [side, r] = [a.x < CENTRE.x ? 1 : -1, 24 + 14 * rank];
-    const [x, y] = [a.x + side * 0.6 * (22 + r), a.y - 0.8 * (22 + r)];
+    const [x, y] = [a.x + side * 0.6 * (30 + r), a.y - 0.8 * (30 + r)];
     return {
       d: `M${x - r} ${y}a${r} ${r} 0 1 1 ${2 * r} 0a${r} ${r} 0 1 1 ${-2 * r} 0`,
       x: x + side * 0.6 * r,
@@ -79,7 +79,7 @@ export function schemaDiagram(network, hrefOf) {
   };
   const heights = types.map(([type]) => at.get(type).y);
   const hasLoops = Object.values(network.relations).some(isLoop);
-  const [top, bottom] = [Math.min(...heights) - (hasLoops ? 100 : 50), Math.max(...heights) + 50];
+  const [top, bottom] = [Math.min(...heights) - (hasLoops ? 110 : 50), Math.max(...heights) + 50];
   const attributes = {
     viewBox: `0 ${top} ${WIDTH} ${bottom - top}`,
     role: "group",

@@ -21,11 +21,18 @@ const N_CLASSES_SHOWN = 8;
 function headlines({ counts, run, type }) {
   const { known = 0, predicted = 0, tied = 0, unreached = 0 } = counts.statuses;
   const accuracy = run.diagnostics.accuracy ?? run.diagnostics.evaluation?.accuracy;
+  const labelled = Object.entries(run.diagnostics.types).flatMap(([name, { statuses }]) =>
+    statuses.known ? [name] : [],
+  );
   return tiles(
     ["Predicted", count(predicted), `of ${count(known + predicted + tied + unreached)} of type ${type}`],
     ["Known", count(known), "labels that the run was given"],
     ["Without a class", count(tied + unreached), `${count(unreached)} unreached, ${count(tied)} tied`],
-    accuracy?.n_objects > 0 && ["Estimated accuracy, labelled types", percent(accuracy.value), interval(accuracy)],
+    accuracy?.n_objects > 0 && [
+      `Estimated accuracy for ${labelled.join(", ")}`,
+      percent(accuracy.value),
+      interval(accuracy),
+    ],
   );
 }
 
@@ -104,8 +111,7 @@ export function resultsView(scope) {
   const { run } = scope;
   if (!run) return [heading("Results"), nextStep(scope)];
   if (!hasResult(run)) return progressView(scope);
-  const seconds = figure(sum(Object.values(run.diagnostics.seconds)));
-  const subtitle = `${run.parameters.method} on version ${run.network_version}, in ${seconds} s`;
+  const subtitle = `${run.parameters.method} on version ${run.network_version} of the network`;
   const charts = isSpectral(run) ? embedding : classification;
   return [
     heading("Results", subtitle, typePicker(scope), runPicker(scope, scope.runs.filter(hasResult))),
