@@ -21,7 +21,8 @@ _Item = TypeVar("_Item")
 class Request(BaseModel):
     """A request's body or query. An unknown field is an error, since a misspelt option would do nothing."""
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    # Only text with a constraint is checked for lone surrogates, which JSON can spell and UTF-8 cannot.
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_min_length=0, use_attribute_docstrings=True)
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> Self:

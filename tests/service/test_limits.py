@@ -151,3 +151,12 @@ def test_a_key_that_sends_too_fast_is_refused(new_database_url):
         network = NetworkApi(http)
         problem(network.get(), 429, "too_many_requests")
         ok(http.get("/healthz"))
+
+
+@pytest.mark.parametrize("option", [{"shares_of": ["\ud800"]}, {"external": {"\ud800": "db"}}])
+def test_options_that_are_not_unicode_are_refused_before_they_are_stored(http, example, option):
+    for path, rest in {f"{example.path}/runs": {}, "/v1/harmonic": {"links": chain(1), "labels": {"0": "db"}}}.items():
+        body = json.dumps({"method": "harmonic"} | option | rest)
+        reply = http.post(path, content=body, headers={"content-type": "application/json"})
+        assert "unicode" in problem(reply, 422, "invalid_request")
+    assert example.all("/runs") == []

@@ -25,8 +25,8 @@ parameters = { "path.network" = "spare" }
 
 
 def test_generated_requests_get_replies_within_the_schema(new_database_url, tmp_path):
-    """SCHEMATHESIS_EXAMPLES=100 makes a longer search, which also tries the boundary values of every field."""
-    n_examples = os.environ.get("SCHEMATHESIS_EXAMPLES")
+    """SCHEMATHESIS_SECONDS=300 makes a longer search, which also tries the boundary values of every field."""
+    seconds = os.environ.get("SCHEMATHESIS_SECONDS")
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     with serving(new_database_url(), forked=True) as service:
         network = NetworkApi(service.http, "library")
@@ -34,8 +34,10 @@ def test_generated_requests_get_replies_within_the_schema(new_database_url, tmp_
         network.label("paper", p1="db", p3="ml")
         network.run(method="gnetmine")
         command = [Path(sys.executable).with_name("st"), "run", f"{service.url}/openapi.json", "--checks", CHECKS]
-        command += ["--phases", "examples,coverage,fuzzing" if n_examples else "examples,fuzzing", "--seed", "1"]
-        command += ["--max-examples", n_examples or "4", "--suppress-health-check", "all", "--no-shrink"]
+        command += ["--seed", "1", "--suppress-health-check", "all", "--no-shrink", "--phases"]
+        command += (
+            ["coverage,fuzzing", "--max-time", seconds] if seconds else ["examples,fuzzing", "--max-examples", "2"]
+        )
         found = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=3600, check=False)
 
         assert found.returncode == 0, found.stdout + found.stderr

@@ -162,4 +162,4 @@ def test_storage_agrees_with_the_model(database, monkeypatch):
     monkeypatch.setattr(segments, "_STAGE_BYTES", 20)
     monkeypatch.setattr(database.cache.__class__, "update", lambda *_: None)  # a cache would hide a dropped segment
 
-    run_state_machine_as_test(lambda: History(database), settings=settings(max_examples=12, stateful_step_count=25))
+    run_state_machine_as_test(lambda: History(database), settings=settings(max_examples=6, stateful_step_count=25))

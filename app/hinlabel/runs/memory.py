@@ -10,18 +10,18 @@ from hinlabel.limits import GIB, MIB, Limits
 from hinlabel.methods.options import ClassifierOptions, GraphOptions, MethodOptions, SpectralOptions
 from hinlabel.networks.catalog import Catalog
 
-_START_BYTES = 450 * MIB
+_START_BYTES = 350 * MIB
 _FACTOR_BYTES = 4 * GIB  # the most that closed_form's own limits allow
 _DEFAULT_NEIGHBOURS = 10
 
 # The peak bytes for each link, each object and each score, rounded up from what `python -m benchmarks.memory` measures.
 _COSTS = {
-    "gnetmine": (52, 60, 64),
-    "auto": (110, 300, 200),
-    "harmonic": (120, 200, 110),
-    "poisson": (120, 200, 130),
-    "heat_kernel": (120, 100, 70),
-    "spectral": (140, 400, 200),
+    "gnetmine": (52, 80, 50),
+    "auto": (62, 190, 115),
+    "harmonic": (90, 260, 80),
+    "poisson": (90, 200, 95),
+    "heat_kernel": (85, 40, 30),
+    "spectral": (115, 150, 110),
 }
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
