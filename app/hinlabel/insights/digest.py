@@ -48,7 +48,7 @@ class Digest:
         tables = {f"top/{name}": self._top(name, typicality[name]) for name in types}
         tables["classes"] = pl.concat(map(self._classes, types), how="diagonal").with_row_index("key")
         if isinstance(self.options, WeightedOptions):
-            sources = self._model and Sources.of(self._model)
+            sources = Sources.of(self._model) if self._model else None
             tables |= {f"objects/{name}": self._objects(name, sources) for name in types}
         return tables
 

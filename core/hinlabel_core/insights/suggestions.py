@@ -1,9 +1,11 @@
 """The objects whose labels would help most."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.classification import Status, TypeResult
@@ -11,12 +13,14 @@ from hinlabel_core.graph import Graph
 from hinlabel_core.insights.links import Links, ratio
 from hinlabel_core.insights.typical import largest
 
-_N_HOPS = 4
-_N_PROBES = 32
-_PROBES_AT_ONCE = 8
-_N_CANDIDATES = 5_000
+_N_HOPS = 6
+_N_PROBES, _PROBES_AT_ONCE = 64, 8
+_POOL_SHARE, _POOL_RANGE = 0.1, (20, 2_000)
+_LEAST_DOUBT = 0.02
+_DOUBT_POWER = 0.5
 _FIRST_UNREACHED = 4  # the largest unreached component comes no later than at this place, counted from 0
-P = dict(doubt=1.0, div=1.0, cls=0.0, reach=1.0, knw=0.0, u=1.0)
+
+_Directions = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,31 +35,36 @@ class Suggestions:
 def suggest(
     links: Links, results: Mapping[str, TypeResult], type_name: str, *, n_wanted: int, among: Mask | None = None
 ) -> Suggestions:
-    """DOC"""
+    """Choose unlabelled objects of a type, if need be only ``among`` some.
+
+    A class is spread from the mean of its labels, so they should stand for all of it. The most doubtful objects
+    are often odd ones with few links, whose labels mislead. So the class with the fewest labels gets the next
+    turn, and of its well-linked and doubtful objects, the one is taken that brings the mean of its labels nearest
+    to that of the class (kernel herding: Chen, Welling and Smola, 2010). Each unreached component offers one
+    object, which is worth the component's size. Six passes over the links with 64 columns.
+    """
     part = results[type_name]
     is_open = (part.statuses != Status.KNOWN) & (True if among is None else among)
-    is_unreached = part.statuses == Status.UNREACHED
-    doubts = _doubts(part)
-    reach = _reach(links, type_name, doubts ** P["u"] * ~is_unreached)
-    informative = _varied(
-        links, type_name, part, reach ** P["reach"] * (doubts + 1e-9) ** P["doubt"], is_open & ~is_unreached, n_wanted
-    )
+    is_unreached, doubts = part.statuses == Status.UNREACHED, _doubts(part)
+    sizes = [ratio(side.root_degrees, side.root_degrees.mean(keepdims=True)) for side in links.sides_of(type_name)]
+    degrees = sum(sizes, np.zeros(len(doubts)))
+    turns = _herded(part, _directions(links, type_name), doubts, degrees, is_open & ~is_unreached)
+    informative = np.fromiter(islice(turns, n_wanted), dtype=np.intp)
+    # Errors fall about as the root of the number of labels.
     n_known = sum(np.count_nonzero(each.statuses == Status.KNOWN) for each in results.values())
     gains = doubts.sum() / (n_known + np.arange(1, len(informative) + 1)) / 2
-    delegates, sizes = _delegates(links, type_name, is_unreached, is_open)
-    if len(sizes) and len(gains) > _FIRST_UNREACHED:
-        sizes[0] = max(sizes[0], gains[_FIRST_UNREACHED])
-    members, worths = np.concatenate([delegates, informative]), np.concatenate([sizes, gains])
+    delegates, n_members = _delegates(links, type_name, degrees, is_open & is_unreached)
+    if len(delegates) and len(gains) > _FIRST_UNREACHED:
+        n_members[0] = max(n_members[0], gains[_FIRST_UNREACHED])
+    members, worths = np.concatenate([delegates, informative]), np.concatenate([n_members, gains])
     order = largest(worths, n_wanted)
     return Suggestions(members[order], worths[order])
 
 
 def _doubts(part: TypeResult) -> Floats:
     """From 0 to 1, by the rank of each object's lead over its second class; confidences need not be calibrated."""
-    doubts, members = (
-        np.zeros(len(part.labels)),
-        np.flatnonzero(np.isin(part.statuses, (Status.PREDICTED, Status.TIED))),
-    )
+    doubts = np.zeros(len(part.labels))
+    members = np.flatnonzero(np.isin(part.statuses, (Status.PREDICTED, Status.TIED)))
     if len(members) and part.confidences.shape[1] > 1:
         best = np.partition(part.confidences[members], -2, axis=1)
         leads = best[:, -1] - best[:, -2]
@@ -63,46 +72,60 @@ def _doubts(part: TypeResult) -> Floats:
     return doubts
 
 
-def _diffused(links: Links, x: Floats) -> Floats:
-    total = np.zeros(x.shape)
-    for _ in range(_N_HOPS):
-        total += (x := links.smoothed(x))
-    return total
+def _directions(links: Links, type_name: str) -> _Directions:
+    """Random signals after a few lazy hops, as unit rows. Two rows are alike where labels would spread alike."""
+    rng, rows = np.random.default_rng(0), links.network.rows[type_name]
+    directions = np.empty((rows.stop - rows.start, _N_PROBES), dtype=np.float32)
+    for start in range(0, _N_PROBES, _PROBES_AT_ONCE):
+        x = rng.standard_normal((links.network.n_objects, _PROBES_AT_ONCE))
+        for _ in range(_N_HOPS):
+            x = (x + 2 * links.smoothed(x)) / 3
+        directions[:, start : start + _PROBES_AT_ONCE] = x[rows]
+    directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), np.finfo(np.float32).tiny)
+    return directions
 
 
-def _reach(links: Links, type_name: str, doubts: Floats) -> Floats:
-    """How much doubt lies within a few hops of each object, weighted as its label would spread."""
-    rows, x = links.network.rows[type_name], np.zeros((links.network.n_objects, 1))
-    x[rows, 0] = doubts
-    return _diffused(links, x)[rows, 0]
+@dataclass(eq=False)
+class _Herd:
+    """The state of the choice within one class."""
+
+    waiting: Integers
+    """The best candidates first. Only the first ``n_pooled`` are looked at."""
+    n_pooled: int
+    mean: Floats
+    n_labels: int
+    label_sum: Floats
+
+    def take(self, directions: _Directions) -> int:
+        self.n_labels += 1
+        lack = self.n_labels * self.mean - self.label_sum
+        place = (directions[self.waiting[: self.n_pooled]] @ lack).argmax()
+        member, self.waiting = int(self.waiting[place]), np.delete(self.waiting, place)
+        self.label_sum += directions[member]
+        return member
 
 
-def _varied(links: Links, type_name: str, part: TypeResult, merits: Floats, is_open: Mask, n_wanted: int) -> Integers:
-    """Take the best, mark down those whose labels would spread to the same places, and repeat."""
-    members = np.flatnonzero(is_open)
-    members = members[largest(merits[members], _N_CANDIDATES)]
-    rows, rng = links.network.rows[type_name].start + members, np.random.default_rng(0)
-    shape = links.network.n_objects, _PROBES_AT_ONCE
-    sketch = np.hstack([_diffused(links, rng.standard_normal(shape))[rows] for _ in range(_N_PROBES // shape[1])])
-    sketch = ratio(sketch, np.linalg.norm(sketch, axis=1, keepdims=True))
-    left, chosen, labels = merits[members], [], part.labels[members]
-    counts = np.bincount(part.labels[part.statuses == Status.KNOWN] + 1, minlength=part.confidences.shape[1] + 1) + 1.0
-    for _ in range(min(n_wanted, len(members))):
-        chosen.append(best := int((left / counts[labels + 1] ** P["cls"]).argmax()))
-        left *= np.maximum(1 - np.maximum(sketch @ sketch[best], 0) ** 2, 1e-3) ** P["div"]
-        counts[labels[best] + 1] += 1
-        left[chosen] = -1
-    return members[chosen]
+def _herded(part: TypeResult, directions: _Directions, doubts: Floats, degrees: Floats, is_open: Mask) -> Iterator[int]:
+    is_known, stakes = part.statuses == Status.KNOWN, (doubts + _LEAST_DOUBT) ** _DOUBT_POWER
+    groups, herds = np.where(part.statuses == Status.TIED, part.confidences.argmax(axis=1), part.labels), []
+    for label in np.unique(groups[is_open]):
+        members = np.flatnonzero(groups == label)
+        waiting, known = members[is_open[members]], members[is_known[members]]
+        n_pooled = int(np.clip(_POOL_SHARE * len(waiting), *_POOL_RANGE))
+        waiting = waiting[largest(degrees[waiting] * stakes[waiting], 2 * _POOL_RANGE[1])]
+        mean = (stakes[members] / stakes[members].sum()).astype(np.float32) @ directions[members]
+        herds.append(_Herd(waiting, n_pooled, mean, len(known), directions[known].sum(axis=0, dtype=np.float64)))
+    while herds := [herd for herd in herds if len(herd.waiting)]:
+        yield min(herds, key=lambda herd: herd.n_labels).take(directions)
 
 
-def _delegates(links: Links, type_name: str, is_unreached: Mask, is_open: Mask) -> tuple[Integers, Floats]:
-    """The best-linked open object of each unreached component, and the component's objects of the type."""
-    members = np.flatnonzero(is_unreached & is_open)
+def _delegates(links: Links, type_name: str, degrees: Floats, is_candidate: Mask) -> tuple[Integers, Floats]:
+    """The best-linked candidate of each component, and its objects of the type; the largest first."""
+    members = np.flatnonzero(is_candidate)
     if not len(members):
         return members, np.zeros(0)
     components = Graph.of(links.source).components[links.network.rows[type_name]]
-    degrees = sum((side.root_degrees[members] for side in links.sides_of(type_name)), np.zeros(len(members)))
-    members = members[np.argsort(-degrees, kind="stable")]
+    members = members[np.argsort(-degrees[members], kind="stable")]
     members = members[np.sort(np.unique(components[members], return_index=True)[1])]
     sizes = np.bincount(components)[components[members]].astype(np.float64)
     order = np.argsort(-sizes, kind="stable")

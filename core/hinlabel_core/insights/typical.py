@@ -1,6 +1,6 @@
 """The objects that typify each class."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import rel_entr
@@ -52,7 +52,7 @@ def largest(values: Floats, n_wanted: int) -> Integers:
     return places[np.argsort(-values[places], kind="stable")]
 
 
-def in_turn(lists: list[Integers]) -> Integers:
+def in_turn(lists: Sequence[Integers]) -> Integers:
     """The first of each list, then the second of each, and so on."""
     none = np.zeros(0, dtype=np.intp)
     turns = np.concatenate([none, *(np.arange(len(each)) for each in lists)])
