@@ -36,7 +36,8 @@ def known_sources(diffusion: Diffusion, visible: Integers, n_classes: int) -> So
 def guessed_sources(diffusion: Diffusion, scores: Scores) -> Sources:
     """Make each object a source of its likeliest class, as strong as that class's lead in probability.
 
-    A tied object has no lead, and so says nothing. The probabilities' sums are the classes' new shares.
+    A tied object has no lead, and so says nothing. The probabilities' sums are the classes' new shares, in which
+    objects with little evidence count for little.
     """
     visible, (n_types, _, n_classes) = scores.sources.visible, scores.balance.shape
     values = _blank(diffusion, visible, n_classes)
@@ -107,7 +108,7 @@ def _guess(
                     total += odds[label]
                 chance, runner_up = 1 / total, 0.0
                 for label in range(n_classes):
-                    sums[0, fold, label] += odds[label] * chance
+                    sums[0, fold, label] += trust * odds[label] * chance
                     runner_up = max(runner_up, 0.0 if label == best else odds[label])
                 lead = (1 - runner_up) * chance
             sources[row, fold * n_classes + best] = lead * voices[row]

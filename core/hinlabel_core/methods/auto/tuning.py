@@ -69,8 +69,8 @@ def tune(network: Network, known: Integers, given: Weighting, progress: Progress
     holdout = Holdout.of(network, known, hashes)
     if not holdout.batches:
         return untested
-    # The labels may overrule the screening: a relation can tell the classes apart and agree with no other.
-    starts = [start] if start == even else [even, start]
+    # Enough labels may overrule the screening: a relation can tell the classes apart and agree with no other.
+    starts = [start] if start == even or len(holdout.classes) < _FAIR_NUMBER else [even, start]
     chosen = _Search(network, holdout).run(starts, _knobs(network, given, worths), stage(progress, 0.1, 1))
     return _adopt(untested, chosen, holdout)
 
