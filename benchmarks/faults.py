@@ -18,6 +18,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
@@ -178,9 +179,10 @@ class Load:
         raise OutageError
 
 
-def _stage_early() -> None:
+def _prepare(folder: str) -> None:
     """Make a write of 40,000 links take several transactions, as one of many millions does."""
     segments._STAGE_BYTES = 2**16
+    tempfile.tempdir = folder  # a killed process leaves its uploads behind
 
 
 class Fleet:
@@ -188,6 +190,7 @@ class Fleet:
 
     def __init__(self, stack: ExitStack, url: str, rng: random.Random) -> None:
         self._stack, self._url, self._rng = stack, url, rng
+        self._prepare = partial(_prepare, stack.enter_context(tempfile.TemporaryDirectory()))
         self.ports = [free_port(), free_port()]
         self._apis = [self._start_api(port) for port in self.ports]
         self._workers = [self._start("worker") for _ in range(2)]
@@ -223,7 +226,7 @@ class Fleet:
         return self._start("serve", "--port", str(port), "--workers", "0")
 
     def _start(self, *arguments: str):
-        command = running(*arguments, forked=True, prepare=_stage_early, database_url=self._url, lease_seconds=2)
+        command = running(*arguments, forked=True, prepare=self._prepare, database_url=self._url, lease_seconds=2)
         return self._stack.enter_context(command)
 
 
