@@ -193,6 +193,6 @@ def test_suggestions_cover_distinct_groups_and_unreached_components():
 
     found = suggest(plain_links(network), gnetmine(network, labels).types, "x", n_wanted=100)
 
-    assert sorted(found.members[:4] // 12) == [1, 2, 3, 4]
+    assert set(found.members[:8] // 12) >= {1, 2, 3, 4}
     assert sorted(found.members) == sorted({*range(49), 60} - {1, 2})
     assert (np.diff(found.worths) <= 0).all()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, get_args
 
 from hinlabel.client.connection import Resource
-from hinlabel.client.tables import Rows, as_pandas, read_frame, rows_body
+from hinlabel.client.tables import Rows, as_pandas, json_body, read_frame, rows_body
 from hinlabel.errors import InvalidRequestError, NoResultError, NotFoundError
 from hinlabel.insights import schemas as insights
 from hinlabel.methods.diagnostics import ObjectStatus
@@ -152,7 +152,7 @@ class RunHandle:
         rows = [new.model_dump() if isinstance(new, insights.NewObject) else dict(new) for new in objects]
         for start in range(0, len(rows), _PREDICTIONS_PER_REQUEST):
             batch = rows[start : start + _PREDICTIONS_PER_REQUEST]
-            found += resource.call("POST", Page[insights.Prediction], json=batch).items
+            found += resource.call("POST", Page[insights.Prediction], body=json_body(batch)).items
         return found
 
     def _first(self, route: str, type_name: str, item: type[_Item], limit: int | None, **query: Any) -> list[_Item]:

@@ -16,8 +16,7 @@ from hinlabel_core.insights.typical import largest
 _N_HOPS = 6
 _N_PROBES, _PROBES_AT_ONCE = 64, 8
 _POOL_SHARE, _POOL_RANGE = 0.1, (20, 2_000)
-_LEAST_DOUBT = 0.02
-_DOUBT_POWER = 0.5
+_N_DOUBTFUL = 10
 _FIRST_UNREACHED = 4  # the largest unreached component comes no later than at this place, counted from 0
 
 _Directions = NDArray[np.float32]
@@ -39,9 +38,10 @@ def suggest(
 
     A class is spread from the mean of its labels, so they should stand for all of it. The most doubtful objects
     are often odd ones with few links, whose labels mislead. So the class with the fewest labels gets the next
-    turn, and of its well-linked and doubtful objects, the one is taken that brings the mean of its labels nearest
-    to that of the class (kernel herding: Chen, Welling and Smola, 2010). Each unreached component offers one
-    object, which is worth the component's size. Six passes over the links with 64 columns.
+    turn, and takes the object that brings the mean of its labels nearest to that of the class (kernel herding: Chen,
+    Welling and Smola, 2010). It chooses by turns among its best-linked objects, and among the few that are both well
+    linked and doubtful. Each unreached component offers one object, which is worth the component's size.
+    Six passes over the links with 64 columns.
     """
     part = results[type_name]
     is_open = (part.statuses != Status.KNOWN) & (True if among is None else among)
@@ -89,8 +89,10 @@ def _directions(links: Links, type_name: str) -> _Directions:
 class _Herd:
     """The state of the choice within one class."""
 
-    waiting: Integers
-    """The best candidates first. Only the first ``n_pooled`` are looked at."""
+    central: Integers
+    """The best-linked candidates first. Only the first ``n_pooled`` are looked at."""
+    doubtful: Integers
+    """The candidates with the most links times doubt first."""
     n_pooled: int
     mean: Floats
     n_labels: int
@@ -99,23 +101,28 @@ class _Herd:
     def take(self, directions: _Directions) -> int:
         self.n_labels += 1
         lack = self.n_labels * self.mean - self.label_sum
-        place = (directions[self.waiting[: self.n_pooled]] @ lack).argmax()
-        member, self.waiting = int(self.waiting[place]), np.delete(self.waiting, place)
+        pool = (
+            self.doubtful[:_N_DOUBTFUL] if self.n_labels % 2 and len(self.doubtful) else self.central[: self.n_pooled]
+        )
+        member = int(pool[(directions[pool] @ lack).argmax()])
+        self.central, self.doubtful = self.central[self.central != member], self.doubtful[self.doubtful != member]
         self.label_sum += directions[member]
         return member
 
 
 def _herded(part: TypeResult, directions: _Directions, doubts: Floats, degrees: Floats, is_open: Mask) -> Iterator[int]:
-    is_known, stakes = part.statuses == Status.KNOWN, (doubts + _LEAST_DOUBT) ** _DOUBT_POWER
     groups, herds = np.where(part.statuses == Status.TIED, part.confidences.argmax(axis=1), part.labels), []
     for label in np.unique(groups[is_open]):
         members = np.flatnonzero(groups == label)
-        waiting, known = members[is_open[members]], members[is_known[members]]
+        waiting, known = members[is_open[members]], members[part.statuses[members] == Status.KNOWN]
+        central, doubtful = (
+            waiting[largest(merits, 2 * _POOL_RANGE[1])]
+            for merits in (degrees[waiting], degrees[waiting] ** 2 * doubts[waiting])
+        )
         n_pooled = int(np.clip(_POOL_SHARE * len(waiting), *_POOL_RANGE))
-        waiting = waiting[largest(degrees[waiting] * stakes[waiting], 2 * _POOL_RANGE[1])]
-        mean = (stakes[members] / stakes[members].sum()).astype(np.float32) @ directions[members]
-        herds.append(_Herd(waiting, n_pooled, mean, len(known), directions[known].sum(axis=0, dtype=np.float64)))
-    while herds := [herd for herd in herds if len(herd.waiting)]:
+        mean, label_sum = directions[members].mean(axis=0), directions[known].sum(axis=0, dtype=np.float64)
+        herds.append(_Herd(central, doubtful, n_pooled, mean, len(known), label_sum))
+    while herds := [herd for herd in herds if len(herd.central)]:
         yield min(herds, key=lambda herd: herd.n_labels).take(directions)
 
 
