@@ -4,7 +4,7 @@ Both sides start from their assembled matrix and stop at a relative residual of 
 afresh. "Whole call" is ``gnetmine()``: assembly, the solve, settling every label, and the decision.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.sparse import diags_array
@@ -32,6 +32,14 @@ class Problem:
         known = network.stack_labels(labels)
         self.right_side = 0.1 * (known[:, None] == np.unique(known[known != NO_LABEL]))
 
+    def chebyshev(self) -> Callable[[], np.ndarray]:
+        b, approximate = self.right_side / self.system.diagonal[:, None], Chebyshev(self.system)
+        return lambda: solve(self.system, b, approximate, tolerance=TOLERANCE).x
+
+    def conjugate_gradients(self) -> Callable[[], np.ndarray]:
+        preconditioner, columns = diags_array(1 / self.matrix.diagonal()), self.right_side.T.copy()
+        return lambda: np.array([cg(self.matrix, b, rtol=TOLERANCE, M=preconditioner)[0] for b in columns]).T
+
     def residual(self, x: np.ndarray) -> str:
         norms = np.linalg.norm(self.right_side - self.matrix @ x, axis=0) / np.linalg.norm(self.right_side, axis=0)
         return f"{norms.max():.0e}"
@@ -41,32 +49,22 @@ def problems() -> Iterator[Problem]:
     if DATA.exists():
         task = load_task("dblp-authors")
         yield Problem("dblp, 0.17M links, 6 classes", task.network, {"author": task.draws[0]})
-    for name, n_links, options in [
-        ("10M links, 4 classes", 10_000_000, {}),
-        ("1M links, 2 classes", 1_000_000, {"n_areas": 2}),
-        ("1M links, 7 classes, citations, weights", 1_000_000, {"n_areas": 7, "citations": True, "weighted": True}),
-        ("1M links, 40 classes", 1_000_000, {"n_areas": 40}),
-    ]:
-        generated = generate_bibliography(n_links, **options)
-        yield Problem(name, generated.network, {"author": generated.draw_labels("author", 20)})
+    generated = generate_bibliography(10_000_000)
+    yield Problem("generated, 10M links, 4 classes", generated.network, {"author": generated.draw_labels("author", 20)})
 
 
 def iterative_row(problem: Problem) -> list[str]:
-    preconditioner = diags_array(1 / problem.matrix.diagonal())
-    columns = list(problem.right_side.T.copy())
-    b = problem.right_side / problem.system.diagonal[:, None]
-    approximate = Chebyshev(problem.system)
     rivals = {
-        "ours": lambda: solve(problem.system, b, approximate, tolerance=TOLERANCE).x,
+        "ours": problem.chebyshev(),
         "whole": lambda: gnetmine(problem.network, problem.labels),
-        "cg": lambda: [cg(problem.matrix, column, rtol=TOLERANCE, M=preconditioner)[0] for column in columns],
+        "cg": problem.conjugate_gradients(),
     }
     rivals["whole"]()
     ours, whole, theirs = race(rivals, n_rounds=5 if problem.network.n_links > 500_000 else 21).values()
     return [
         problem.name,
         f"{duration(ours.median)} ({problem.residual(ours.result)})",
-        f"{duration(theirs.median)} ({problem.residual(np.column_stack(theirs.result))})",
+        f"{duration(theirs.median)} ({problem.residual(theirs.result)})",
         f"{ours.speedup_over(theirs):.1f}",
         duration(whole.median),
     ]

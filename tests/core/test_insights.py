@@ -11,7 +11,7 @@ from hinlabel_core.graph import Graph
 from hinlabel_core.insights import newcomers, predictions
 from hinlabel_core.insights.links import Links
 from hinlabel_core.insights.parts import Explanation, Parts
-from hinlabel_core.insights.spreading import Scaling, Sources, Spreading, model_of
+from hinlabel_core.insights.spreading import Scaling, Sources, Spreading
 from hinlabel_core.insights.suggestions import suggest
 from hinlabel_core.insights.typical import most_typical, typicalities
 from hinlabel_core.insights.walks import Walks
@@ -130,7 +130,7 @@ def test_auto_with_mixed_classes_is_explained_and_its_decision_read_back():
     mixing = type(learned := auto(network, labels).settings)(**vars(learned) | {"mixes_classes": True, "n_rounds": 2})
     result = auto(network, labels, settings=mixing, priors=[1, 2, 4])
     links = Links.of(network, mixing.relation_weights)
-    model = model_of(result, links.network, solver="iterative", tolerance=1e-6)
+    model = result.model
     scalings = {name: Scaling(f, model.mixings.get(name)) for name, f in zip(network.sizes, model.factors, strict=True)}
     classes, scores = network.stack_labels(labels), stacked(result, "scores")
     run = Spreading(links, mixing.label_weights, classes, scores, scalings, Sources.of(model))

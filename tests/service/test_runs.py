@@ -211,3 +211,14 @@ def test_the_dblp_files_go_in_and_confidences_for_all_four_types_come_out(networ
     assert results["venue"]["STOC"]["label"] == "Algorithms"
     truth = pl.read_csv(folder / "truth/author.csv").rows()
     assert np.mean([results["author"][author]["label"] == area for author, area in truth]) > 0.88
+
+
+@pytest.mark.parametrize("query", ["", "?format=csv"])
+def test_results_are_not_sent_again_until_there_is_a_newer_run(example, http, query):
+    example.run(method="gnetmine")
+    path = f"{example.path}/runs/latest/results/paper{query}"
+    held = {"if-none-match": http.get(path).headers["etag"]}
+
+    assert http.get(path, headers=held).status_code == 304
+    example.run(method="gnetmine")
+    assert http.get(path, headers=held).status_code == 200

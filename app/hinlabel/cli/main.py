@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hinlabel import errors
-from hinlabel.cli import classify, demo, operate, remote, serve
+from hinlabel.cli import classify, demo, insights, operate, remote, serve
 
 # click itself exits with 2 for a wrong command line, and with 1 on an interrupt.
 _EXIT_CODES = {
@@ -39,7 +39,15 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo.demo, classify.classify, serve.serve, serve.worker, *remote.COMMANDS, *operate.COMMANDS],
+    commands=[
+        demo.demo,
+        classify.classify,
+        serve.serve,
+        serve.worker,
+        *remote.COMMANDS,
+        *insights.COMMANDS,
+        *operate.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="hinlabel")

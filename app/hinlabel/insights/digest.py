@@ -24,7 +24,7 @@ from hinlabel_core.arrays import Floats
 from hinlabel_core.graph import Graph
 from hinlabel_core.insights import predictions
 from hinlabel_core.insights.links import Links
-from hinlabel_core.insights.spreading import Scaling, Sources, model_of
+from hinlabel_core.insights.spreading import Scaling, Sources
 from hinlabel_core.insights.typical import most_typical, typicalities
 from hinlabel_core.methods.auto import AutoClassification
 from hinlabel_core.methods.auto.model import Model
@@ -57,11 +57,9 @@ class Digest:
         learned = self.result.settings.relation_weights if isinstance(self.result, AutoClassification) else None
         return links_of(self.source, self.options, learned)
 
-    @cached_property
+    @property
     def _model(self) -> Model | None:
-        if not isinstance(self.result, AutoClassification):
-            return None
-        return model_of(self.result, self._links.network, **self.options.model_dump(include={"solver", "tolerance"}))
+        return self.result.model if isinstance(self.result, AutoClassification) else None
 
     def _top(self, type_name: str, typicality: Floats) -> pl.DataFrame:
         labels = self.result[type_name].labels

@@ -13,7 +13,7 @@ from hinlabel.methods.advice import label_warnings
 from hinlabel.methods.diagnostics import STATUSES, Diagnostics, TypeCounts
 from hinlabel.methods.evaluation import name_classes
 from hinlabel.methods.options import ClassifierOptions
-from hinlabel.methods.outcome import ClassifierTables, Outcome, Stages
+from hinlabel.methods.outcome import Outcome, Stages
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.snapshot import Keys, Snapshot
 from hinlabel_core import NO_LABEL, Classification, Network, Status, TypeResult
@@ -74,9 +74,9 @@ def classify(
         with stages.timed("evaluate", solved, 0.85) as progress:
             evaluation = cross_validate(call, network, snapshot.labels, n_folds=options.folds, progress=progress)
         diagnostics.evaluation = name_classes(evaluation, snapshot.classes)
-    by_type = {name: result_table(snapshot.keys[name], part) for name, part in result.types.items()}
-    tables = ClassifierTables(by_type, Digest(source, options, snapshot, result).tables)
-    return Outcome(tables, diagnostics, [*result.warnings, *label_warnings(snapshot, diagnostics)]), result
+    tables = {name: result_table(snapshot.keys[name], part) for name, part in result.types.items()}
+    warnings = [*result.warnings, *label_warnings(snapshot, diagnostics)]
+    return Outcome(tables, diagnostics, warnings, Digest(source, options, snapshot, result).tables), result
 
 
 def shared_options(options: ClassifierOptions, classes: list[str]) -> dict[str, Any]:

@@ -11,20 +11,14 @@ from hinlabel.methods.diagnostics import Diagnostics
 from hinlabel_core.progress import Progress, silent, stage
 
 
-class ClassifierTables(dict[str, pl.DataFrame]):
-    """A classifier's tables by type. ``digest`` makes the further ones that only a stored run needs."""
-
-    def __init__(self, by_type: Mapping[str, pl.DataFrame], digest: Callable[[], Mapping[str, pl.DataFrame]]) -> None:
-        super().__init__(by_type)
-        self.digest = digest
-
-
 @dataclass(frozen=True, eq=False)
 class Outcome:
     tables: Mapping[str, pl.DataFrame]
     """By type, a row for each object in key order, with the columns that ``results.tables`` describes."""
     diagnostics: Diagnostics
     warnings: list[str]
+    digest: Callable[[], Mapping[str, pl.DataFrame]] = dict
+    """Makes the further tables that only a stored run needs."""
 
 
 @dataclass(frozen=True)

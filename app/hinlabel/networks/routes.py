@@ -21,6 +21,7 @@ from hinlabel.networks.schemas import (
     Object,
     ObjectFileQuery,
     ObjectId,
+    ObjectSearchQuery,
     ObjectsQuery,
     VectorLinks,
     VectorsQuery,
@@ -62,9 +63,10 @@ def get_network(network: NetworkName, context: Context, response: Response) -> N
 
 
 @router.delete("/{network}", status_code=HTTPStatus.NO_CONTENT)
-async def delete_network(network: NetworkName, context: Context) -> None:
+async def delete_network(target: WriteTarget, context: Context) -> None:
     """Remove a network with all its runs."""
-    await context.heavy(lambda: service.delete_network(context.database, network))
+    version = target.expected_version
+    await context.heavy(lambda: service.delete_network(target.database, target.network, expected_version=version))
     context.wake_workers(to_sweep=True)
 
 
@@ -78,10 +80,10 @@ async def put_objects(
 
 @router.get("/{network}/objects/{type}", response_model=Page[Object], responses=FILE_RESPONSES)
 def list_objects(
-    network: NetworkName, type_name: TypeName, query: Annotated[ObjectsQuery, Query()], context: Context
+    network: NetworkName, type_name: TypeName, query: Annotated[ObjectSearchQuery, Query()], context: Context
 ) -> Response:
     opened = service.reading(context.database, network)
-    return rows_response(opened, lambda data: rows.list_objects(data, type_name, query.id), query, type_name)
+    return rows_response(opened, lambda data: rows.list_objects(data, type_name, query.id, query.q), query, type_name)
 
 
 @router.post("/{network}/objects/{type}/delete", openapi_extra=_IDS)

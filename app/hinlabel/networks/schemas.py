@@ -108,3 +108,8 @@ class VectorsQuery(Request):
 class ObjectsQuery(RowsQuery):
     id: list[str] | None = None
     """Only these objects."""
+
+
+class ObjectSearchQuery(ObjectsQuery):
+    q: str | None = Field(None, max_length=2_000)
+    """Only objects whose name or id holds this text, in any case."""

@@ -51,6 +51,11 @@ class Result:
         return int(self.run.id)
 
     @property
+    def etag(self) -> str:
+        """A run's id alone could come again in a restored database. It is weak, as a workbook holds its own date."""
+        return f'W/"{self.run.id}-{self.run.created_at.timestamp():.3f}"'
+
+    @property
     def is_spectral(self) -> bool:
         return bool(self.run.parameters["method"] == "spectral")
 

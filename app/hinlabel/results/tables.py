@@ -5,13 +5,12 @@ A classifier's table has the columns ``key``, ``label`` (a class number), ``stat
 ``cluster``, ``component`` and ``label``. These are part of the storage format.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import polars as pl
 
 from hinlabel.methods.diagnostics import STATUSES
-from hinlabel.methods.outcome import ClassifierTables
+from hinlabel.methods.outcome import Outcome
 from hinlabel.networks.layout import NetworkData, detail_sheets, ids_sheet
 from hinlabel.sheets import Sheet, Sheets
 
@@ -34,15 +33,14 @@ def digest_sheet(run_id: int, name: str) -> Sheet:
     return Sheet(f"digests/{run_id}/{name}", _KEYED, segment_rows=8192, is_compressed=False)
 
 
-def fill_results(sheets: Sheets, run_id: int, tables: Mapping[str, pl.DataFrame]) -> None:
-    for type_name, table in tables.items():
+def fill_results(sheets: Sheets, run_id: int, outcome: Outcome) -> None:
+    for type_name, table in outcome.tables.items():
         segment_rows = max(1, int(_SEGMENT_BYTES * len(table) / max(1, table.estimated_size())))
         sheets.fill(replace(result_sheet(run_id, type_name), segment_rows=segment_rows), table)
         if "confidence" in table.columns:
             sheets.fill(ranking_sheet(run_id, type_name), ranked(table))
-    if isinstance(tables, ClassifierTables):
-        for name, table in tables.digest().items():
-            sheets.fill(digest_sheet(run_id, name), table)
+    for name, table in outcome.digest().items():
+        sheets.fill(digest_sheet(run_id, name), table)
 
 
 def ranked(table: pl.DataFrame) -> pl.DataFrame:

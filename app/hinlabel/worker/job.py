@@ -72,7 +72,7 @@ def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages, mem
 
     stages.progress(0.9)
     began, results = time.perf_counter(), Sheets()
-    fill_results(results, run.id, outcome.tables)
+    fill_results(results, run.id, outcome)
     with saving(database, results, network_id=run.network_id, version=0, run_id=run.id) as connection:
         outcome.diagnostics.seconds["store"] = round(time.perf_counter() - began, 6)
         success = {

@@ -1,19 +1,17 @@
 """Explains the scores of GNetMine and of ``auto``, which both solve ``y = M y + sources``."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from hinlabel_core.arrays import Floats, Integers
-from hinlabel_core.classification import Status
 from hinlabel_core.insights.links import Links, Side, unit_source
 from hinlabel_core.insights.parts import Explanation, Parts
-from hinlabel_core.methods.auto import AutoClassification
-from hinlabel_core.methods.auto.model import Model, train
+from hinlabel_core.methods.auto.model import Model
 from hinlabel_core.methods.gnetmine import approximator
-from hinlabel_core.network import NO_LABEL, Network
+from hinlabel_core.network import NO_LABEL
 from hinlabel_core.options import Solver
 from hinlabel_core.progress import silent
 from hinlabel_core.propagation import propagation_system
@@ -139,11 +137,3 @@ class Spreading:
 def pull(relation_weight: float, own_type: str, other_type: str) -> float:
     """A relation's weight in GNetMine's equation, where one within a type counts twice."""
     return relation_weight * (2 if own_type == other_type else 1)
-
-
-def model_of(result: AutoClassification, network: Network, *, solver: Solver, tolerance: float) -> Model:
-    """Train the model behind a result again, on the network without its relations of weight 0."""
-    known = np.concatenate([np.where(t.statuses == Status.KNOWN, t.labels, NO_LABEL) for t in result.types.values()])
-    weights = {name: result.settings.relation_weights[name] for name in network.relations}
-    settings = replace(result.settings, relation_weights=weights)
-    return train(network, known.astype(np.int32), settings, solver=solver, tolerance=tolerance, progress=silent)[0]

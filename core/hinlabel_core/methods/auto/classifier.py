@@ -33,6 +33,8 @@ class AutoClassification(Classification):
     """The estimate for the unlabelled objects of the types that have labels; an object with no class is wrong."""
     steps: tuple[str, ...]
     """Among ``relation_screening``, ``weight_learning``, ``self_training``, ``class_mixing`` and ``calibration``."""
+    model: Model
+    """What made the scores, over the classes that have a label."""
 
 
 def auto(
@@ -90,6 +92,7 @@ def auto(
     return AutoClassification(
         **vars(replace(plain, types=full, warnings=_warnings(settings, used, network, known))),
         settings=used,
+        model=model,
         accuracy=_accuracy(types, known, used.accuracy),
         steps=tuple(step for step, did_run in ran.items() if did_run),
     )
