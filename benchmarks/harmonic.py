@@ -9,6 +9,7 @@ A peer is stopped once it has taken a few times as long as the whole call; it th
 
 import argparse
 import multiprocessing
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -68,9 +69,13 @@ def time_peer(problem: Problem, name: str, cap_seconds: float) -> tuple[float, f
     receiver, sender = context.Pipe(duplex=False)
 
     def run() -> None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # PyAMG prints from C++
         while True:
-            timing = race({name: partial(problem.peer_solve, PRECONDITIONERS[name])}, n_rounds=1)[name]
-            sender.send((timing.median, problem.residual(timing.result)))
+            try:
+                timing = race({name: partial(problem.peer_solve, PRECONDITIONERS[name])}, n_rounds=1)[name]
+                sender.send((timing.median, problem.residual(timing.result)))
+            except ValueError:  # PyAMG's classical set-up can break down into NaN
+                sender.send((cap_seconds, np.nan))
 
     process = context.Process(target=run)
     process.start()
@@ -103,7 +108,7 @@ def row(kind: str, n_objects: int, n_classes: int) -> list[str]:
 
 
 def _cell(seconds: float, residual: float) -> str:
-    return f"{duration(seconds)} ({residual:.0e})"
+    return "fails" if np.isnan(residual) else f"{duration(seconds)} ({residual:.0e})"
 
 
 if __name__ == "__main__":

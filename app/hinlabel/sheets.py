@@ -4,16 +4,19 @@ Everything of any size is kept in sheets. A change replaces only the segments th
 depend on the size of the sheet, and an older version stays readable for as long as its segments are kept.
 """
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 _KEYS_PER_STEP = 2_000_000  # bounds how much of a sheet one step of a large change holds in memory
 _MOST_SEGMENTS_PER_STEP = 256
+_FEW_KEYS = 16
 
 
 @dataclass(frozen=True)
@@ -63,11 +66,12 @@ class Sheets:
 
     def find(self, sheet: Sheet, keys: pl.Series) -> pl.DataFrame:
         """Return the columns after ``key`` for each of the keys, in their order; nulls where the sheet has none."""
-        keys = keys.cast(sheet.schema["key"])
+        keys = keys if keys.dtype == sheet.schema["key"] else keys.cast(sheet.schema["key"])
         segments = [segment for _, segment in self._covering(sheet, keys)]
         if len(segments) > 1:
-            segments = [segments[index] for index in _owners(segments, keys).unique().sort()]
-        return _align(pl.concat(self._load(segments)), keys)
+            owners = _search(_boundaries(segments, keys.dtype), keys, "right") - 1
+            segments = [segments[index] for index in np.flatnonzero(np.bincount(owners))]
+        return _align(_joined(self._load(segments)), keys)
 
     def values(self, sheet: Sheet, keys: pl.Series) -> pl.Series:
         return self.find(sheet, keys)["value"]
@@ -77,8 +81,8 @@ class Sheets:
         low, n_segments = _encode(start) if start else b"", 1
         while True:
             segments = [segment for _, segment in self._locate(sheet, low, None, n_segments + 1)]
-            rows = pl.concat(self._load(segments[:n_segments]))
-            yield rows.slice(rows["key"].search_sorted(start, "left")) if start else rows
+            rows = _joined(self._load(segments[:n_segments]))
+            yield rows.slice(bisect_left(rows["key"], start)) if start else rows
             if len(segments) <= n_segments:
                 return
             low, start = segments[n_segments].first_key, 0
@@ -120,8 +124,8 @@ class Sheets:
 
     def _put_step(self, sheet: Sheet, changes: pl.DataFrame) -> pl.Series:
         covering = self._covering(sheet, changes["key"])
-        starts = changes["key"].search_sorted(_boundaries([s for _, s in covering], changes["key"].dtype), "left")
-        spans = pairwise([0, *starts[1:], len(changes)])
+        starts = _search(changes["key"], _boundaries([s for _, s in covering], changes["key"].dtype), "left")
+        spans = pairwise([0, *starts[1:].tolist(), len(changes)])
         touched = [
             (*entry, changes[start:stop]) for entry, (start, stop) in zip(covering, spans, strict=True) if stop > start
         ]
@@ -170,20 +174,34 @@ def _boundaries(segments: Sequence[Segment], dtype: pl.DataType) -> pl.Series:
     return pl.Series(keys, dtype=dtype)
 
 
-def _owners(segments: Sequence[Segment], keys: pl.Series) -> pl.Series:
-    return _boundaries(segments, keys.dtype).search_sorted(keys, "right") - 1
+def _joined(pieces: list[pl.DataFrame]) -> pl.DataFrame:
+    return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
+
+
+def _search(stored: pl.Series, keys: pl.Series, side: Literal["left", "right"]) -> NDArray[np.intp]:
+    """Binary search. A call into Polars' query engine costs more than a few searches do, so small jobs avoid it."""
+    if len(keys) <= _FEW_KEYS:
+        bisect = bisect_left if side == "left" else bisect_right
+        return np.array([bisect(stored, key) for key in keys.to_list()], dtype=np.intp)
+    if keys.dtype == pl.String:
+        return stored.rechunk().search_sorted(keys, side).to_numpy().astype(np.intp)
+    return np.searchsorted(stored.to_numpy(), keys.to_numpy(), side)
 
 
 def _align(rows: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
-    """Pick the row of each key by binary search, or a row of nulls."""
+    """Pick the row of each key, or a row of nulls."""
+    stored, *columns = rows.get_columns()
     if rows.is_empty():
-        return rows.drop("key").clear(len(keys))
-    stored = rows["key"].rechunk()
-    places = np.minimum(stored.search_sorted(keys, "left").to_numpy(), len(rows) - 1)
-    picks, is_missing = pl.Series(places), stored.gather(places) != keys
-    if is_missing.any():
-        picks = picks.set(is_missing, None)
-    return pl.DataFrame([column.gather(picks) for column in rows.get_columns()[1:]])
+        return pl.DataFrame([column.clear(len(keys)) for column in columns])
+    if keys.dtype == pl.UInt32 and stored[-1] - stored[0] == len(stored) - 1:  # as the keys of objects mostly are
+        places = keys.to_numpy().astype(np.intp) - stored[0]
+    else:
+        places = _search(stored, keys, "left")
+    picks = pl.Series(places.clip(0, len(rows) - 1).astype(np.uint32))
+    is_found = stored[picks] == keys
+    if not is_found.all():
+        picks = picks.set(~is_found, None)
+    return pl.DataFrame([column[picks] for column in columns])
 
 
 def _merge(rows: pl.DataFrame, news: pl.DataFrame) -> pl.DataFrame:

@@ -5,9 +5,11 @@ process when two threads enter it at once, as two requests would.
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Lock, Thread
 from typing import TypeVar
 
 from numba import config
@@ -28,20 +30,32 @@ def n_threads() -> int:
 
 def run_all(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
     """Call ``work`` once for each task, on all cores, and return the results in the tasks' order."""
+    n_helpers = min(len(tasks), n_threads()) - 1
+    if n_helpers <= 0:
+        return [work(task) for task in tasks]
     pending = enumerate(tasks)
     results: dict[int, _Result] = {}
+    errors: list[BaseException] = []
 
-    def drain() -> None:
-        for index, task in pending:
-            results[index] = work(task)
+    def drain(busy: Lock) -> None:
+        with busy:
+            for index, task in pending:
+                try:
+                    results[index] = work(task)
+                except BaseException as error:
+                    errors.append(error)
+                    deque(pending, maxlen=0)
 
-    helpers = [_pool(os.getpid()).submit(drain) for _ in range(min(len(tasks), n_threads()) - 1)]
-    try:
-        drain()
-    finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+    # A helper that wakes late finds no task left, so only those that are at work need to be waited for.
+    locks = [Lock() for _ in range(n_helpers)]
+    for busy in locks:
+        _inbox(os.getpid()).put(partial(drain, busy))
+    drain(Lock())
+    for busy in locks:
+        with busy:
+            pass
+    if errors:
+        raise errors[0]
     return [results[index] for index in range(len(tasks))]
 
 
@@ -51,6 +65,17 @@ def over_rows(work: Callable[[slice], _Result], n_rows: int) -> list[_Result]:
 
 
 @cache
-def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One pool for each process, since threads do not survive a fork."""
-    return ThreadPoolExecutor(n_threads(), thread_name_prefix="hinlabel")
+def _inbox(process_id: int) -> SimpleQueue[Callable[[], None]]:
+    """Start the helper threads, once in each process, since threads do not survive a fork.
+
+    A solve hands out thousands of tasks that each take microseconds, and an executor's futures would cost as much.
+    """
+    inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            inbox.get()()
+
+    for _ in range(n_threads() - 1):
+        Thread(target=serve, name="hinlabel", daemon=True).start()
+    return inbox

@@ -39,6 +39,7 @@ _SQLITE_PRAGMAS = (
     "auto_vacuum = INCREMENTAL",
     "journal_mode = WAL",
     "journal_size_limit = 134217728",
+    "wal_autocheckpoint = 32768",  # 512 MiB: short of that, the sweep copies the log, and no caller waits for it
     "synchronous = FULL",
     "foreign_keys = ON",
 )

@@ -61,9 +61,9 @@ def named_columns(classes: list[str], rows: pl.DataFrame) -> dict[str, pl.Series
     """The columns after the key, with the names of classes and statuses."""
     columns = {column.name: column for column in rows.get_columns()[1:]}
     if "label" in columns:
-        columns["label"] = pl.Series(classes, dtype=pl.String).gather(rows["label"])
+        columns["label"] = pl.Series(classes, dtype=pl.String)[rows["label"].cast(pl.UInt32)]
     if "scores" in columns:
-        columns["status"] = pl.Series(STATUSES).gather(rows["status"])
+        columns["status"] = pl.Series(STATUSES)[rows["status"].cast(pl.UInt32)]
         columns["scores"] = rows["scores"].arr.to_struct(classes)
         columns["confidences"] = rows["confidences"].arr.to_struct(classes)
         if rows["confidence"].has_nulls():

@@ -1,6 +1,7 @@
 """Conjugate gradients that choose their own preconditioner, by how the iteration goes."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,22 @@ from hinlabel_core.solvers.grounded import Laplacian
 from hinlabel_core.solvers.multilevel import Multilevel
 from hinlabel_core.solvers.sweep import column_blocks, zero_block
 
-_CYCLE_TRIAL_STEPS = 24
-_MESH_TRIAL_STEPS = 12
-_SMALL_WORLD_TRIAL_STEPS = 80
 _SMALL_WORLD_HOPS, _SMALL_WORLD_ROWS = 5, 2_000
-_STEPS_PER_DIGIT = 30  # about what the multilevel cycle costs for a digit, set-up included, in diagonal steps
 _MAX_DIAGONAL_STEPS = 10_000
 _DEEPEST_REDUCTION = 1e-6  # what one run can gain in single precision
+
+
+class _Trial(NamedTuple):
+    """How long an iteration may try before it is judged, and how slowly it may then gain."""
+
+    n_steps: int
+    steps_per_digit: int
+
+
+# A digit costs the multilevel cycle about this many diagonal steps, set-up included.
+_ON_A_MESH = _Trial(12, 15)
+_IN_A_SMALL_WORLD = _Trial(80, 30)
+_OF_THE_CYCLE = _Trial(24, 30)
 
 
 class AdaptiveIteration:
@@ -30,7 +40,7 @@ class AdaptiveIteration:
 
     def __init__(self, system: Laplacian, dtype: type[np.floating]) -> None:
         self._system, self._working = system, system.astype(dtype)
-        self._n_trial_steps = _trial_steps(system)
+        self._trial = _diagonal_trial(system)
         self.multilevel: Multilevel | None = None
 
     def __call__(self, b: Floats, reductions: Floats, progress: Progress) -> tuple[Floats, int]:
@@ -58,39 +68,39 @@ class AdaptiveIteration:
             return 0 < digits_left[-1] < math.inf
 
         while self.multilevel is None and is_unfinished() and n_steps < _MAX_DIAGONAL_STEPS:
-            if _is_slow(digits_left, self._n_trial_steps):
+            if _is_slow(digits_left, self._trial):
                 self.multilevel = Multilevel.of(self._system, self._working.ground.dtype)
             else:
                 iteration.diagonal_step()
                 n_steps += 1
         if self.multilevel is not None:
             cycle, n_before = self.multilevel.cycle(iteration.x.shape[1]), len(digits_left)
-            while is_unfinished() and not _is_slow(digits_left[n_before:], _CYCLE_TRIAL_STEPS):
+            while is_unfinished() and not _is_slow(digits_left[n_before:], _OF_THE_CYCLE):
                 iteration.flexible_step(cycle)
                 n_steps += 1
         np.multiply(iteration.x[:, :n_columns], sizes, out=out)
         return n_steps
 
 
-def _trial_steps(system: Laplacian) -> int:
-    """How long the diagonal may try before it is judged.
+def _diagonal_trial(system: Laplacian) -> _Trial:
+    """The terms on which the diagonal may try.
 
     Where a few hops reach thousands of rows, coarse levels stay dense and cost much, and the diagonal often stalls
     for a while before it gains fast. A ``Product`` cannot be coarsened at all.
     """
     if system.is_product:
-        return _MAX_DIAGONAL_STEPS
+        return _IN_A_SMALL_WORLD._replace(n_steps=_MAX_DIAGONAL_STEPS)
     links, near = system.links(), np.array([system.diagonal.argmax()])
     for _ in range(_SMALL_WORLD_HOPS):
         near = np.union1d(near, links[near].indices)
         if len(near) > _SMALL_WORLD_ROWS:
-            return _SMALL_WORLD_TRIAL_STEPS
-    return _MESH_TRIAL_STEPS
+            return _IN_A_SMALL_WORLD
+    return _ON_A_MESH
 
 
-def _is_slow(digits_left: list[float], n_trial_steps: int) -> bool:
+def _is_slow(digits_left: list[float], trial: _Trial) -> bool:
     """Leave out the first quarter of the steps, since those gain fast on any graph."""
     n_early = len(digits_left) // 4
-    if len(digits_left) <= n_trial_steps:
+    if len(digits_left) <= trial.n_steps:
         return False
-    return (min(digits_left[:n_early]) - min(digits_left)) * _STEPS_PER_DIGIT < len(digits_left) - n_early
+    return (min(digits_left[:n_early]) - min(digits_left)) * trial.steps_per_digit < len(digits_left) - n_early
