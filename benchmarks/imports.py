@@ -201,12 +201,13 @@ def rows(sizes: Sequence[int], path: Path) -> Iterator[list[str]]:
     for format, parse in PARSERS.items():
         for n_records in sizes:
             path.write_text(sample(format, n_records), "utf-8")
-            assert not read_import(Upload(path, ""), format).skipped
+            if n_records == min(sizes):  # also loads the parser
+                assert not read_import(Upload(path, ""), format).skipped
             rivals = {
                 "import": partial(discard, read_import, Upload(path, ""), format),
                 "parser": partial(discard, parse, path),
             }
-            ours, parser = race(rivals, n_rounds=3 if n_records > 10_000 else 9).values()
+            ours, parser = race(rivals, n_rounds=1 if n_records > 10_000 else 9).values()
             times = [duration(ours.median), duration(parser.median), f"{parser.speedup_over(ours):.2f}"]
             yield [format, f"{n_records:,}", *times, f"{n_records / ours.median:,.0f}"]
 

@@ -79,7 +79,7 @@ def test_writers_at_the_same_time_lose_nothing(network):
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP])
 def test_another_worker_takes_over_from_one_that_is_killed_or_frozen(new_database_url, fault):
-    settings = {"database_url": new_database_url(), "lease_seconds": 1.5}
+    settings = {"database_url": new_database_url(), "lease_seconds": 1.5, "forked": True}
     with running("worker", **settings) as first, serving(workers=0, **settings) as api:
         network = filled(api.http)
         run = started(network, SLOW)
@@ -97,13 +97,13 @@ def test_another_worker_takes_over_from_one_that_is_killed_or_frozen(new_databas
 
 def test_everything_acknowledged_outlives_a_kill_and_a_clean_stop_requeues(new_database_url):
     url = new_database_url()
-    with serving(url) as service:
+    with serving(url, forked=True) as service:
         network = filled(service.http, "kept")
         run = network.run(method="gnetmine")
         results, write = network.results("venue"), network.link("paper-venue", "last-write")
         service.kill()
 
-    with serving(url) as service:
+    with serving(url, forked=True) as service:
         network = NetworkApi(service.http, "kept")
         assert ok(network.get())["version"] == write["version"]
         assert network.all("/objects/paper", id="last")
@@ -114,6 +114,6 @@ def test_everything_acknowledged_outlives_a_kill_and_a_clean_stop_requeues(new_d
         assert is_gone(worker)
         assert "Traceback" not in service.log
 
-    with serving(url, workers=0) as service:
+    with serving(url, workers=0, forked=True) as service:
         requeued = ok(NetworkApi(service.http, "kept").get(f"/runs/{interrupted}"))
         assert (requeued["status"], requeued["n_starts"]) == ("queued", 0)

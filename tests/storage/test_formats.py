@@ -1,6 +1,6 @@
 """Every storage format that was ever written must open whole.
 
-``formats/<revision>.db.gz`` is a backup of generated data, and ``<revision>.json.gz`` is what the service then answered.
+``formats/<revision>.db.gz`` is a backup of generated data, and ``<revision>.json.gz`` is what the service answered.
 To add the current format, run ``python -m tests.storage.test_formats``. Never change an existing pair.
 """
 
@@ -45,7 +45,7 @@ def test_a_stored_database_opens_whole_and_takes_new_work(revision, new_database
     with opened_database(url) as database:
         restore(backup, database)
 
-    with serving(url) as service:
+    with serving(url, forked=True) as service:
         for path, answer in json.loads(gzip.decompress((FORMATS / f"{revision}.json.gz").read_bytes())).items():
             assert_holds(ok(service.http.get(path)), answer)
         network = NetworkApi(service.http, "sample")

@@ -14,7 +14,7 @@ SEPARATOR = "\x1f"
 
 NOT_A_PAPER = "It is a whole volume of proceedings, not a paper."
 
-_BATCH_SIZE = 20_000
+_BATCH_SIZE = 500  # few enough that records are gone before the garbage collector looks at them twice
 
 
 class Record(NamedTuple):
@@ -59,4 +59,4 @@ def collect(items: Iterable[Record | Skipped | str]) -> Records:
         warnings += [item for item in batch if isinstance(item, str)]
         if records := [item for item in batch if isinstance(item, Record)]:
             tables.append(pl.DataFrame(dict(zip(schema, zip(*records, strict=True), strict=True)), schema=schema))
-    return Records(pl.concat(tables), skipped, warnings)
+    return Records(pl.concat(tables, rechunk=True), skipped, warnings)

@@ -56,6 +56,6 @@ def _parsed(record: str, parser: RisParser) -> Tags:
 def joined(tags: Tags, *names: str, separator: str = " ") -> str:
     """The lines of the first of these tags that has any text."""
     for name in names:
-        if name in tags and any(tags[name]):
-            return separator.join(tags[name])
+        if (lines := tags.get(name)) and any(lines):
+            return separator.join(lines)
     return ""
