@@ -189,10 +189,14 @@ def _search(stored: pl.Series, keys: pl.Series, side: Literal["left", "right"]) 
 
 
 def _align(rows: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
-    """Pick the row of each key, or a row of nulls."""
+    """Pick the row of each key, or a row of nulls.
+
+    No call here is a Polars query, which would wait for its threads while an import keeps them busy.
+    """
     stored, *columns = rows.get_columns()
     if rows.is_empty():
-        return pl.DataFrame([column.clear(len(keys)) for column in columns])
+        nulls = [pl.Series(column.name, [None], dtype=column.dtype) for column in columns]
+        return pl.DataFrame([null.new_from_index(0, len(keys)) for null in nulls])
     if keys.dtype == pl.UInt32 and stored[-1] - stored[0] == len(stored) - 1:  # as the keys of objects mostly are
         places = keys.to_numpy().astype(np.intp) - stored[0]
     else:

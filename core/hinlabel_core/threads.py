@@ -17,7 +17,7 @@ from numba import config
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
-_ROWS_PER_TASK = 65_536
+_ROWS_PER_TASK = 8_192
 
 MIN_LINKS_FOR_THREADS = 50_000
 """Below this many links, waking a thread takes longer than the work that it would do."""

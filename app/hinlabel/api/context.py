@@ -15,6 +15,7 @@ from hinlabel.settings import Settings
 from hinlabel.worker.loop import Worker
 
 _MOST_HEAVY_JOBS = 16
+_MOST_QUICK_JOBS = 4
 
 _Result = TypeVar("_Result")
 
@@ -27,6 +28,12 @@ class Service:
     """Those of this process. Others may work on the same database."""
     metrics: CollectorRegistry
     _heavy_jobs: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(_MOST_HEAVY_JOBS))
+
+    _quick_jobs: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(_MOST_QUICK_JOBS))
+
+    async def quick(self, job: Callable[[], _Result]) -> _Result:
+        """Run a short read. Such jobs queue in order, as many threads would fight over the GIL and starve a few."""
+        return await to_thread.run_sync(job, limiter=self._quick_jobs)
 
     async def heavy(self, job: Callable[[], _Result]) -> _Result:
         """Run a job that may take long or wait for a lock, on threads that readers do not depend on."""

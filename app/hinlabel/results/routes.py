@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from hinlabel.api.context import NetworkName, RunName, TypeName
+from hinlabel.api.context import Context, NetworkName, RunName, TypeName
 from hinlabel.api.replies import FILE_RESPONSES, rows_response
 from hinlabel.api.uploads import rows_body, with_upload
 from hinlabel.db.database import Database
@@ -26,22 +26,31 @@ router = APIRouter(prefix="/{network}/runs/{run}", tags=["results"])
     response_model=Page[Item] | Page[SpectralItem],
     responses=FILE_RESPONSES | {304: {"description": "Not modified."}},
 )
-def list_results(
-    network: NetworkName, run: RunName, type_name: TypeName, query: Annotated[ResultQuery, Query()], request: Request
+async def list_results(
+    network: NetworkName,
+    run: RunName,
+    type_name: TypeName,
+    query: Annotated[ResultQuery, Query()],
+    request: Request,
+    context: Context,
 ) -> Response:
     """Read the result for each object of a type: a page at a time, or all as one file.
 
     The ETag stands for the run, so with `If-None-Match` the answer is 304 until `latest` is another run.
     """
-    with ExitStack() as stack:
-        result = stack.enter_context(service.reading_result(request.app.state.service.database, network, run))
-        listing, etag = service.list_results(result, type_name, query), result.etag
-        if etag in request.headers.get("if-none-match", ""):
-            response = Response(status_code=HTTPStatus.NOT_MODIFIED)
-        else:
-            response = rows_response(stack.pop_all(), lambda _: listing, query, type_name)
-    response.headers.update({"etag": etag, "cache-control": "private, no-cache"})
-    return response
+
+    def respond() -> Response:
+        with ExitStack() as stack:
+            result = stack.enter_context(service.reading_result(context.database, network, run))
+            listing, etag = service.list_results(result, type_name, query), result.etag
+            if etag in request.headers.get("if-none-match", ""):
+                response = Response(status_code=HTTPStatus.NOT_MODIFIED)
+            else:
+                response = rows_response(stack.pop_all(), lambda _: listing, query, type_name)
+        response.headers.update({"etag": etag, "cache-control": "private, no-cache"})
+        return response
+
+    return await (context.quick if query.format == "json" and query.q is None else context.heavy)(respond)
 
 
 @router.post("/evaluations/{type}", openapi_extra=rows_body(Label, [{"id": "a1", "label": "db"}]))

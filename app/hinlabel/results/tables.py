@@ -7,6 +7,7 @@ A classifier's table has the columns ``key``, ``label`` (a class number), ``stat
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from hinlabel.methods.diagnostics import STATUSES
@@ -64,10 +65,15 @@ def named_columns(classes: list[str], rows: pl.DataFrame) -> dict[str, pl.Series
         columns["label"] = pl.Series(classes, dtype=pl.String)[rows["label"].cast(pl.UInt32)]
     if "scores" in columns:
         columns["status"] = pl.Series(STATUSES)[rows["status"].cast(pl.UInt32)]
-        columns["scores"] = rows["scores"].arr.to_struct(classes)
-        columns["confidences"] = rows["confidences"].arr.to_struct(classes)
+        columns["scores"] = _by_class(rows["scores"], classes)
+        columns["confidences"] = _by_class(rows["confidences"], classes)
         if rows["confidence"].has_nulls():
-            columns["confidences"] = pl.select(
-                pl.when(rows["confidence"].is_not_null()).then(columns["confidences"])
-            ).to_series()
+            places = np.arange(len(rows), dtype=np.uint32)
+            columns["confidences"] = columns["confidences"][pl.Series(places).set(rows["confidence"].is_null(), None)]
     return columns
+
+
+def _by_class(arrays: pl.Series, classes: list[str]) -> pl.Series:
+    """Not ``arr.to_struct``, which is a query: it would wait for Polars' threads while an import keeps them busy."""
+    table = np.ascontiguousarray(arrays.to_numpy().reshape(len(arrays), len(classes)).T)
+    return pl.DataFrame([pl.Series(name, column) for name, column in zip(classes, table, strict=True)]).to_struct()

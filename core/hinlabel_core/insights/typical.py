@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import rel_entr
 
 from hinlabel_core.arrays import Floats, Integers
-from hinlabel_core.insights.links import Links, ratio
+from hinlabel_core.compiling import kernel
+from hinlabel_core.insights.links import Links, Side
 from hinlabel_core.network import NO_LABEL
+from hinlabel_core.product import Product
+from hinlabel_core.threads import run_all
 
 
 def typicalities(links: Links, labels: Mapping[str, Integers], n_classes: int) -> dict[str, Floats]:
@@ -18,20 +20,64 @@ def typicalities(links: Links, labels: Mapping[str, Integers], n_classes: int) -
     ``q - p``. So a rare object scores little however lopsided it is, and so does a common one that serves all
     classes. Links count by their weight over the relation's mean. One pass over the links from each end.
     """
-    marks = {name: (part[:, None] == np.arange(n_classes)).astype(np.float64) for name, part in labels.items()}
-    found = {name: np.zeros(len(part)) for name, part in labels.items()}
-    for side in links.sides:
-        own, by_class = labels[side.own_type], side.weights @ (marks[side.other_type] / side.heaviest)
-        totals, usual = by_class @ np.ones(n_classes), np.einsum("ij->j", by_class)
-        if not usual.any():
-            continue
-        shares = np.minimum(ratio(by_class[np.arange(len(own)), own], totals), 1)
-        expected = np.clip(usual / usual.sum(), 1e-9, 1 - 1e-9)[own]
-        surprise = rel_entr(shares, expected) + rel_entr(1 - shares, 1 - expected)
-        n_links = totals * (side.n_entries / totals.sum())
-        weight = side.factor / max(each.factor for each in links.sides_of(side.own_type))
-        found[side.own_type] += weight * n_links * np.copysign(surprise, shares - expected) * (own != NO_LABEL)
-    return found
+
+    def of_side(side: Side) -> Floats:
+        own, other = labels[side.own_type], labels[side.other_type]
+        own_weights, totals, usual = _class_weights(side, own, other, n_classes)
+        found = np.zeros(len(own))
+        if usual.any():
+            weight = side.factor / max(each.factor for each in links.sides_of(side.own_type))
+            expected = np.clip(usual / usual.sum(), 1e-9, 1 - 1e-9)
+            _surprises(own, own_weights, totals, expected, weight * side.n_entries / totals.sum(), found)
+        return found
+
+    sums = {name: np.zeros(len(part)) for name, part in labels.items()}
+    for side, found in zip(links.sides, run_all(of_side, links.sides), strict=True):
+        sums[side.own_type] += found
+    return sums
+
+
+def _class_weights(side: Side, own: Integers, other: Integers, n_classes: int) -> tuple[Floats, Floats, Floats]:
+    """Each object's weight to its own class and to any class, and each class's weight from all objects."""
+    weights = side.weights
+    if isinstance(weights, Product):
+        by_class = weights @ (other[:, None] == np.arange(n_classes)).astype(np.float64)
+        return by_class[np.arange(len(own)), own], by_class.sum(axis=1), by_class.sum(axis=0)
+    arrays = weights.indptr, weights.indices, weights.data
+    return _sum_links(*arrays, weights.format == "csr", 1 / side.heaviest, own, other, n_classes)
+
+
+@kernel
+def _sum_links(
+    indptr: Integers,
+    indices: Integers,
+    weights: Floats,
+    is_by_row: bool,
+    unit: float,
+    own: Integers,
+    other: Integers,
+    n_classes: int,
+) -> tuple[Floats, Floats, Floats]:
+    sums, usual = np.zeros((len(own), 2)), np.zeros(n_classes)
+    for outer in range(len(indptr) - 1):
+        for link in range(indptr[outer], indptr[outer + 1]):
+            inner = np.int64(indices[link])
+            member, label = (outer, other[inner]) if is_by_row else (inner, other[outer])
+            if label != NO_LABEL:
+                weight = unit * weights[link]
+                sums[member, 0] += weight * (label == own[member])
+                sums[member, 1] += weight
+                usual[label] += weight
+    return sums[:, 0].copy(), sums[:, 1].copy(), usual
+
+
+@kernel
+def _surprises(own: Integers, own_weights: Floats, totals: Floats, expected: Floats, scale: float, out: Floats) -> None:
+    for member, label in enumerate(own):
+        if label != NO_LABEL and totals[member] > 0:
+            q, p = min(own_weights[member] / totals[member], 1.0), expected[label]
+            divergence = (q * np.log(q / p) if q > 0 else 0) + ((1 - q) * np.log((1 - q) / (1 - p)) if q < 1 else 0)
+            out[member] = scale * totals[member] * np.copysign(divergence, q - p)
 
 
 def most_typical(typicality: Floats, labels: Integers, n_per_class: int) -> Integers:

@@ -1,13 +1,14 @@
 """The linear system that label propagation solves."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from hinlabel_core.arrays import Floats
 from hinlabel_core.solvers.sweep import Sweep, as_block, column_blocks, zero_block
+from hinlabel_core.threads import run_all
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,8 @@ class FixedPoint:
         for columns in column_blocks(x.shape[1]):
             n_columns = columns.stop - columns.start
             out = zero_block(self.n_rows, n_columns, np.float64)
-            self._whole(as_block(x[:, columns], np.float64), as_block(b[:, columns], np.float64), out, (1, -1, 0))
+            x_block, b_block = run_all(partial(as_block, dtype=np.float64), (x[:, columns], b[:, columns]))
+            self._whole(x_block, b_block, out, (1, -1, 0))
             parts.append(out[:, :n_columns])
         return np.ascontiguousarray(parts[0]) if len(parts) == 1 else np.hstack(parts)
 
