@@ -148,7 +148,9 @@ class Bench:
             self.large.add_labels("author", {name: f"area-{areas[int(name.split('/')[1])]}" for name in ids})
             assert self.large.run().state.parameters["settings_from"]
 
-        cold, warm = race({"cold": lambda: self.large.run(settings_from="none"), "warm": rerun}, n_rounds=1).values()
+        cold, warm = race(
+            {"cold": lambda: self.large.run(settings_from="none"), "warm": rerun}, n_rounds=self.n_rounds
+        ).values()
         yield compared("`auto` again after ten new labels", "its cold run", warm, cold)
 
     def imports(self, new_database_url: Callable[[], str]) -> Iterator[Row]:
