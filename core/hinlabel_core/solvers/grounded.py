@@ -165,7 +165,7 @@ class Laplacian:
         sums, width = np.zeros((len(self.tasks), 3, block.shape[1]), block.dtype), (0,) * block.shape[1]
         if len(sums) == 1:  # coarse levels make thousands of such calls
             work(0, len(block), *arguments, sums[0], width)
-            return sums[0].astype(np.float64)
+            return np.asarray(sums[0], dtype=np.float64)
         tasks = list(zip(self.tasks, sums, strict=True))
         run_all(lambda task: work(task[0].start, task[0].stop, *arguments, task[1], width), tasks)
         total: Floats = sums.sum(axis=0, dtype=np.float64)
