@@ -73,5 +73,7 @@ def print_diagnostics(diagnostics: "Diagnostics") -> None:
         ("Estimated accuracy on the labelled types", diagnostics.accuracy),
         ("Cross-validated accuracy", diagnostics.evaluation and diagnostics.evaluation.accuracy),
     ]:
-        if accuracy:
+        if accuracy and accuracy.n_objects == 0:
+            say("Accuracy cannot be measured until some class has two known labels.")
+        elif accuracy:
             say(f"{title}: {accuracy.value:.1%} (95% interval {accuracy.low:.1%} to {accuracy.high:.1%})")
