@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array, diags_array
 
-from hinlabel_core.arrays import Integers
+from hinlabel_core.arrays import Integers, Mask
 from hinlabel_core.errors import InputError
 
 NO_LABEL = -1
@@ -92,6 +92,15 @@ class Network:
         """Each type's place in the sequence of all objects."""
         ends = np.cumsum(list(self.sizes.values())).tolist()
         return {name: slice(end - size, end) for (name, size), end in zip(self.sizes.items(), ends, strict=True)}
+
+    @cached_property
+    def is_linked(self) -> Mask:
+        """Whether each of all objects has a link."""
+        found = np.zeros(self.n_objects, dtype=bool)
+        for relation in self.relations.values():
+            found[self.rows[relation.source_type]] |= np.diff(relation.weights.indptr) > 0
+            found[self.rows[relation.target_type]][relation.weights.indices] = True
+        return found
 
     def split(self, array: _Array) -> dict[str, _Array]:
         """Cut an array over all objects into one view for each type."""

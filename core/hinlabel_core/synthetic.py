@@ -24,12 +24,7 @@ class Bibliography:
     def draw_labels(self, type_name: str, n_per_area: int, *, seed: int = 0) -> Integers:
         """Reveal the areas of a few linked objects of one type, drawn at random."""
         areas = self.areas[type_name]
-        is_linked = np.zeros(len(areas), dtype=bool)
-        for relation in self.network.relations.values():
-            if relation.source_type == type_name:
-                is_linked |= np.diff(relation.weights.indptr) > 0
-            if relation.target_type == type_name:
-                is_linked[relation.weights.indices] = True
+        is_linked = self.network.is_linked[self.network.rows[type_name]]
         rng = np.random.default_rng(seed)
         labels = np.full(len(areas), NO_LABEL, dtype=np.int32)
         for area in range(areas.max() + 1):

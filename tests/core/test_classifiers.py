@@ -164,3 +164,14 @@ def test_a_network_with_no_link_or_an_empty_type_is_classified(classify):
 
     assert result["x"].statuses.tolist() == [KNOWN, UNREACHED]
     assert result["y"].scores.shape == (0, 1)
+
+
+@given(random_networks())
+def test_a_new_class_on_an_object_without_links_changes_no_other_label(classify, problem):
+    network, labels = problem
+    wider = Network({**network.sizes, "alone": 1}, network.relations)
+    new_class = network.stack_labels(labels).max() + 1
+
+    before, after = classify(wider, labels), classify(wider, {**labels, "alone": [new_class]})
+
+    assert stacked(after, "labels").tolist() == [*stacked(before, "labels")[:-1], new_class]

@@ -82,3 +82,22 @@ def test_a_rerun_of_a_large_network_equals_a_cold_run_with_the_settings_of_the_l
     assert network.results("term", limit=10000) == cold.results("term", limit=10000)
     ok(network.post("/labels/author", more.head(60).write_csv()))
     assert network.run()["parameters"]["settings_from"] is None
+
+
+def test_a_mistyped_label_of_a_new_class_changes_nothing_else(network):
+    network.link("x-x", "0-1 0-7 1-2 1-3 1-4 1-5 1-7 3-6 5-6")
+    network.label("x", **{"3": "B", "5": "B", "7": "C"})
+    before = network.results("x", network.run()["id"])
+    network.label("x", typo="A")
+
+    after = network.results("x", network.run()["id"])
+
+    assert (after.pop("typo")["label"], after["2"]["confidences"]["A"]) == ("A", 0)
+    assert [(i["label"], i["confidence"]) for i in after.values()] == [
+        (i["label"], i["confidence"]) for i in before.values()
+    ]
+    for name in ("typo", "2"):
+        explanation = ok(network.get("/runs/latest/explanations/x", id=name))
+        assert sum(part["share"] for part in [*explanation["relations"], explanation["own"]]) == pytest.approx(1)
+    new = [{"id": "new", "links": [{"relation": "x-x", "target": "6"}]}]
+    assert ok(network.post("/runs/latest/predictions/x", new))["items"][0]["label"] == "B"

@@ -43,10 +43,4 @@ def _unlinked_labels(snapshot: Snapshot, type_name: str) -> Iterator[str]:
 
 
 def _is_linked(network: Network, type_name: str) -> Mask:
-    is_linked = np.zeros(network.sizes[type_name], dtype=bool)
-    for relation in network.relations.values():
-        if relation.source_type == type_name:
-            is_linked |= np.diff(relation.weights.indptr) > 0
-        elif relation.target_type == type_name:
-            is_linked[relation.weights.indices] = True
-    return is_linked
+    return network.is_linked[network.rows[type_name]]

@@ -34,7 +34,7 @@ class AutoClassification(Classification):
     steps: tuple[str, ...]
     """Among ``relation_screening``, ``weight_learning``, ``self_training``, ``class_mixing`` and ``calibration``."""
     model: Model
-    """What made the scores, over the classes that have a label."""
+    """What made the scores."""
 
 
 def auto(
@@ -61,12 +61,16 @@ def auto(
     balanced already, and ``priors`` act on the log-odds.
     O(links x classes x relations), however many labels there are.
     """
-    known = network.stack_labels(labels)
-    rule = Rule.checked(decision, priors, n_classes=int(known.max()) + 1)
+    all_known = network.stack_labels(labels)
+    rule = Rule.checked(decision, priors, n_classes=int(all_known.max()) + 1)
     require_choice("solver", solver, Solver)
     require_tolerance(tolerance)
     given = Weighting.given(network, relation_weights, label_weights)
-    # Class numbers that no label has would count as rivals, so they are left out until the end.
+    # Labels that no link carries, and classes with no other label, would count as rivals. They wait until the end.
+    fixed = Weighting({**(settings.relation_weights if settings else {}), **given.relations}, {})
+    known = np.where(_without_zeros(network, fixed).is_linked, all_known, NO_LABEL)
+    known = known if (known != NO_LABEL).any() else all_known
+    waiting = np.where(known == NO_LABEL, all_known, NO_LABEL)
     classes = np.unique(known[known != NO_LABEL])
     known = np.where(known == NO_LABEL, NO_LABEL, np.searchsorted(classes, known)).astype(np.int32)
 
@@ -88,7 +92,10 @@ def auto(
         "class_mixing": bool(model.mixings),
         "calibration": settings is None and used.accuracy is not None,
     }
-    full = {name: _with_all_classes(part, classes) for name, part in types.items()}
+    for part, own in zip(types.values(), network.split(waiting).values(), strict=True):
+        part.statuses[own != NO_LABEL] = Status.KNOWN
+    model = model.widened(classes, waiting, rule.n_classes)
+    full = {name: _completed(part, name, classes, model, waiting) for name, part in types.items()}
     return AutoClassification(
         **vars(replace(plain, types=full, warnings=_warnings(settings, used, network, known))),
         settings=used,
@@ -99,6 +106,8 @@ def auto(
 
 
 def _without_zeros(network: Network, weights: Weighting) -> Network:
+    if 0 not in weights.relations.values():
+        return network
     kept = {name: relation for name, relation in network.relations.items() if weights.relations.get(name) != 0}
     return Network(network.sizes, kept)
 
@@ -126,12 +135,18 @@ def _calibrated(part: TypeResult, contrast: float, calibration: Calibration) -> 
     return replace(part, confidences=confidences)
 
 
-def _with_all_classes(part: TypeResult, classes: Integers) -> TypeResult:
-    if len(classes) == classes[-1] + 1:
+def _completed(part: TypeResult, type_name: str, classes: Integers, model: Model, waiting: Integers) -> TypeResult:
+    """Put back the classes and the labels that were left out."""
+    rows, n_classes = model.network.rows[type_name], model.factors.shape[1]
+    objects = np.flatnonzero(waiting[rows] != NO_LABEL)
+    if len(classes) == n_classes and len(objects) == 0:
         return part
-    scores, confidences = np.zeros((2, len(part.labels), classes[-1] + 1))
+    scores, confidences = np.zeros((2, len(part.labels), n_classes))
     scores[:, classes], confidences[:, classes] = part.scores, part.confidences
-    labels = np.where(part.labels == NO_LABEL, NO_LABEL, classes[part.labels])
+    labels = np.where(part.labels == NO_LABEL, waiting[rows], classes[part.labels])
+    own = model.sources[rows][objects] * model.factors[list(model.network.sizes).index(type_name)]
+    scores[objects] = np.maximum(own @ model.mixings[type_name], 0) if type_name in model.mixings else own
+    confidences[objects, labels[objects]] = 1
     return TypeResult(scores, confidences, labels, part.statuses)
 
 

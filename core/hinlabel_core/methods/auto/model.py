@@ -41,6 +41,20 @@ class Model:
     contrasts: Floats
     """By type, the scale of its log-odds."""
 
+    def widened(self, classes: Integers, unlinked: Integers, n_classes: int) -> "Model":
+        """The same model, with its columns as those ``classes`` of more, and with known objects that have no link."""
+        objects = np.flatnonzero(unlinked != NO_LABEL)
+        if len(classes) == n_classes and len(objects) == 0:
+            return self
+        sources, factors = np.zeros((len(unlinked), n_classes)), np.ones((len(self.factors), n_classes))
+        sources[:, classes], factors[:, classes] = self.sources, self.factors
+        sources[objects, unlinked[objects]] = 1
+        mixings = {name: np.eye(n_classes) for name in self.mixings}
+        for name, matrix in mixings.items():
+            matrix[np.ix_(classes, classes)] = self.mixings[name]
+        echoes = np.where(unlinked == NO_LABEL, self.echoes, 0)
+        return replace(self, sources=sources, echoes=echoes, factors=factors, mixings=mixings)
+
     def scaled(self, plain: Estimate) -> Estimate:
         """Apply the factors and mixings to a solution, and to each sharper one."""
         scores = np.empty_like(plain.scores)
