@@ -175,3 +175,8 @@ def test_empty_writes_and_lists_work(network):
         assert counts(ok(network.post(path.rstrip("?"), [], **query))) == {}
 
     assert [network.all(path) for path in ("/objects/y", "/labels/x", "/links/r")] == [[], [], []]
+
+
+@pytest.mark.parametrize("header", ["id,year,field", "x,affiliation,research_area", "x_id,x_name,field"])
+def test_a_label_file_with_several_unknown_columns_is_not_guessed_at(network, header):
+    assert "label" in problem(network.post("/labels/x", f"{header}\na,2020,db\nb,2021,ml\n"), 422, "invalid_data")

@@ -35,6 +35,10 @@ def labels_in(path):
         ("paper-author.csv", "paper_id;author_id"),
         ("paper-author=wrote.csv", "source,target"),
         ("wrote.csv", "paper,author"),
+        ("paper-author.csv", "papers,authors"),
+        ("paper-author.csv", "PaperID,AuthorID"),
+        ("paper-author.csv", "pid,aid"),
+        ("paper_author.csv", "source,target"),
         ("my-links.csv", "Paper ID,Author ID"),
     ],
 )
@@ -46,6 +50,22 @@ def test_classify_finds_a_link_files_types(argument, header):
 
     assert labels_in("out/author.csv") == {"a1": "db", "a2": "db", "a3": "ml", "007": "ml"}
     assert labels_in("out/paper.csv") == {"p1": "db", "p2": "ml"}
+
+
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [
+        ("cites.csv", "paper,cited_paper"),
+        ("paper-paper.csv", "citing_paper,cited_paper"),
+        ("edge-list.csv", "source,target"),
+    ],
+)
+def test_classify_keeps_both_ends_of_a_citation_in_one_type(name, header):
+    Path(name).write_text(f"{header}\na1,x\nx,y\ny,a3\n")
+
+    hinlabel(f"classify {name} --labels paper=known.csv --out out")
+
+    assert labels_in("out/paper.csv") == {"a1": "db", "x": "db", "y": "ml", "a3": "ml"}
 
 
 def test_classify_takes_a_bare_edge_list_points_and_other_methods():

@@ -19,7 +19,9 @@ _END_WORDS = re.compile(
     r"(source|target|from|to|src|dst|dest|head|tail|start|end|left|right|citing|cited|node|vertex|id|col|column|[a-z])?"
     r"[\W_]*(node)?[\W_\d]*"
 )
+_PLAIN_STEMS = ("edge-list", "link-list")
 _ID_SUFFIX = re.compile(r"([\W_]*\d+|[\W_]+(id|key|name))$")
+_ROLE_PREFIX = re.compile(r"^(source|target|from|to|citing|cited)[\W_]+")
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,10 @@ class Inputs:
         """Types come from the name before "=", else the header, else the file's name, else the one labelled type."""
         stem = _stem(upload.path)
         labelled = list(dict.fromkeys(name for name, _ in self.labels))
-        in_name = _types_in(stem)
+        in_name = _types_in(stem) or _types_in(stem.replace("_", "-"), among=labelled)
         types = _types_in(relation or "") or _types_of_header(link_columns(upload) or [], in_name, labelled)
+        if len(labelled) == 1 and stem.lower() in _PLAIN_STEMS:
+            in_name = None
         types = types or in_name or (tuple(labelled * 2) if len(labelled) == 1 else None)
         if types is None:
             raise InvalidDataError(
@@ -105,20 +109,23 @@ def _stem(path: Path) -> str:
     return Path(path.name.removesuffix(".gz")).stem
 
 
-def _types_in(name: str) -> tuple[str, ...] | None:
+def _types_in(name: str, *, among: Sequence[str] | None = None) -> tuple[str, ...] | None:
+    """The two types of ``<type>-<type>``. With ``among``, one of them must be there."""
     parts = name.split("-")
-    return tuple(parts) if len(parts) == 2 and all(part[:1].isalpha() for part in parts) else None
+    is_pair = len(parts) == 2 and all(part[:1].isalpha() for part in parts)
+    return tuple(parts) if is_pair and (among is None or set(parts) & set(among)) else None
 
 
 def _types_of_header(header: list[str], in_name: tuple[str, ...] | None, labelled: list[str]) -> tuple[str, ...] | None:
-    """Read "Paper ID" as paper, in the spelling that the file's name or a label option has for it."""
+    """Read "Paper ID" or "cited_papers" as paper, in the spelling that the file's name or a label option has."""
     words = [name.strip().lower() for name in header]
     if len(words) < 2 or {"source", "target"} <= set(words):
         return None
-    types = [_ID_SUFFIX.sub("", word) for word in words if word != "weight"]
-    if in_name and any(name.lower() in types for name in in_name):
+    stems = [_ID_SUFFIX.sub("", _ROLE_PREFIX.sub("", word)) for word in words if word != "weight"]
+    spellings = {name.lower() + end: name for name in [*(in_name or ()), *labelled] for end in ("", "s", "id", "ids")}
+    types = [spellings.get(stem, stem) for stem in stems]
+    if in_name and (set(in_name) & set(types) or (set(in_name) & set(labelled) and not set(types) & set(labelled))):
         return in_name
-    if len(types) < 2 or any(_END_WORDS.fullmatch(name) for name in types[:2]):
+    if len(types) < 2 or any(name not in labelled and _END_WORDS.fullmatch(name) for name in types[:2]):
         return None
-    spellings = {name.lower(): name for name in labelled}
-    return tuple(spellings.get(name, name) for name in types[:2])
+    return tuple(types[:2])

@@ -122,6 +122,8 @@ class Header:
 
     def _stand_in(self, position: int, columns: list[int], taken: list[int | None]) -> int:
         field = self._fields.required[position]
+        if field == "label" and len(columns) > 2:  # a name or a year is as likely to come second as the class is
+            raise self._unclear()
         fitting = [
             place
             for place in columns
