@@ -106,7 +106,7 @@ def test_table_too_large_for_excel_is_refused_before_any_byte(ids):
         next(write_table([pl.DataFrame({"id": ids})], "xlsx"))
 
 
-@pytest.mark.parametrize("format", writers.SUFFIXES)
+@pytest.mark.parametrize("format", writers.MEDIA_TYPES)
 def test_results_can_be_read_back_as_labels(read, format):
     assert read.labels(written(RESULTS, format), MEDIA_TYPES[format]) == RESULTS.select("id", "label").rows()
 

@@ -5,15 +5,14 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
 from hinlabel.errors import TooLargeError
 from hinlabel.formats import media
 from hinlabel.formats.escaping import escape_formula
-
-TableFormat = Literal["csv", "ndjson", "parquet", "arrow", "xlsx"]
+from hinlabel.schemas import TableFormat
 
 MEDIA_TYPES: Mapping[TableFormat, str] = {
     "csv": media.CSV,
@@ -22,7 +21,6 @@ MEDIA_TYPES: Mapping[TableFormat, str] = {
     "arrow": media.ARROW,
     "xlsx": media.XLSX,
 }
-SUFFIXES: Mapping[TableFormat, str] = {name: f".{name}" for name in MEDIA_TYPES}
 
 MAX_SHEET_ROWS = 1_048_575
 """Below the header."""
