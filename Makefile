@@ -27,7 +27,7 @@ peers: .venv/.peers
 UV_COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 lock:
 	$(UV_COMPILE) --output-file requirements.txt
-	$(UV_COMPILE) --constraints requirements.txt --group dev --output-file requirements-dev.txt
+	$(UV_COMPILE) --constraints requirements.txt --extra dask --group dev --output-file requirements-dev.txt
 	$(UV_COMPILE) --constraints requirements-dev.txt --group peers --output-file benchmarks/requirements.txt
 
 $(BIN)/python:

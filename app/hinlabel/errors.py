@@ -124,6 +124,12 @@ class RunFailedError(HinlabelError):
     code = "run_failed"
 
 
+class ClusterError(RunFailedError):
+    """The Dask cluster cannot be used, or was lost while it worked on the run. Nothing stored is harmed."""
+
+    code = "cluster_failed"
+
+
 def require_names(
     names: Iterable[str], known: Iterable[str], kind: str, error: type[HinlabelError] = UnknownNameError
 ) -> None:

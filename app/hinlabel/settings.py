@@ -29,6 +29,7 @@ class Settings(BaseSettings, Limits):
     api_key: SecretStr | None = None
     allowed_hosts: _CommaList = ()
     cors_origins: _CommaList = ()
+    dask_scheduler: str | None = None
     lease_seconds: float = Field(10, gt=0)
     keep_runs_days: float | None = Field(None, gt=0)
     log_format: Literal["auto", "json", "text"] = "auto"

@@ -15,7 +15,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 _KEYS_PER_STEP = 2_000_000  # bounds how much of a sheet one step of a large change holds in memory
-_MOST_SEGMENTS_PER_STEP = 256
+_MOST_SEGMENTS_PER_STEP = 64
+_MOST_KEPT_AT_ONCE = 200  # a bulk read must not push out the segments that look-ups use
 _FEW_KEYS = 16
 
 
@@ -48,7 +49,8 @@ class SegmentSource(Protocol):
     def locate(self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None) -> list[Segment]:
         """List the segments that cover the keys from ``low`` to ``high``, in order, and at most ``limit``."""
 
-    def load(self, ids: Sequence[int]) -> list[pl.DataFrame]: ...
+    def load(self, ids: Sequence[int], *, keep: bool) -> list[pl.DataFrame]:
+        """``keep`` says that the segments may well be wanted again."""
 
 
 class Sheets:
@@ -76,20 +78,22 @@ class Sheets:
     def values(self, sheet: Sheet, keys: pl.Series) -> pl.Series:
         return self.find(sheet, keys)["value"]
 
-    def scan(self, sheet: Sheet, start: int = 0) -> Iterator[pl.DataFrame]:
-        """Yield the rows from key ``start`` on, in order, in at least one piece. The pieces begin small and grow."""
-        low, n_segments = _encode(start) if start else b"", 1
+    def scan(self, sheet: Sheet, start: int = 0, stop: int | None = None) -> Iterator[pl.DataFrame]:
+        """Yield the rows from key ``start`` up to ``stop``, in at least one piece. The pieces begin small and grow."""
+        low, high, n_segments = _encode(start) if start else b"", None if stop is None else _encode(stop), 1
         while True:
-            segments = [segment for _, segment in self._locate(sheet, low, None, n_segments + 1)]
-            rows = _joined(self._load(segments[:n_segments]))
-            yield rows.slice(bisect_left(rows["key"], start)) if start else rows
-            if len(segments) <= n_segments:
+            segments = [segment for _, segment in self._locate(sheet, low, high, n_segments + 1)]
+            rows = _joined(self._load(segments[:n_segments], keep=n_segments < _MOST_SEGMENTS_PER_STEP))
+            is_last = len(segments) <= n_segments
+            rows = rows.slice(bisect_left(rows["key"], start)) if start else rows
+            yield rows if stop is None else rows.head(bisect_left(rows["key"], stop))
+            if is_last:
                 return
             low, start = segments[n_segments].first_key, 0
             n_segments = min(4 * n_segments, _MOST_SEGMENTS_PER_STEP)
 
-    def read(self, sheet: Sheet) -> pl.DataFrame:
-        return pl.concat(self.scan(sheet))
+    def read(self, sheet: Sheet, start: int = 0, stop: int | None = None) -> pl.DataFrame:
+        return pl.concat(self.scan(sheet, start, stop))
 
     def put(self, sheet: Sheet, keys: pl.Series, values: pl.Series | None) -> pl.Series:
         """Set the ``value`` of distinct, sorted keys, and return what each was. A null value removes the row."""
@@ -99,10 +103,15 @@ class Sheets:
         before = [self._put_step(sheet, step) for step in changes.iter_slices(_KEYS_PER_STEP)]
         return pl.concat(before) if before else changes["value"]
 
-    def fill(self, sheet: Sheet, rows: pl.DataFrame) -> None:
-        """Give a new sheet its rows, which are sorted by key."""
-        self._changed[sheet.name] = sheet
-        self._successors[sheet.name, None] = _split(sheet, b"", rows)
+    def fill(self, sheet: Sheet, rows: pl.DataFrame, *, is_first: bool = True) -> None:
+        """Give a new sheet its rows, sorted by key. Several writers may each fill a range of keys; one is the first."""
+        if is_first or len(rows):
+            self._changed[sheet.name] = sheet
+            self._successors[sheet.name, None] = _split(sheet, b"" if is_first else _encode(rows["key"][0]), rows)
+
+    def first_keys(self, sheet: Sheet) -> list[int]:
+        """Where the segments of a sheet with integer keys begin. They hold about equally many rows."""
+        return [int.from_bytes(segment.first_key, "big") for _, segment in self._locate(sheet, b"", None, None)]
 
     def stored_ids(self, sheet: Sheet) -> tuple[int | None, ...]:
         """The ids of a sheet's segments, with None for any that is not stored. Equal ids mean equal rows."""
@@ -159,9 +168,10 @@ class Sheets:
         ]
         return found[sum(segment.first_key <= low for _, segment in found) - 1 :]
 
-    def _load(self, segments: Sequence[Segment]) -> list[pl.DataFrame]:
+    def _load(self, segments: Sequence[Segment], *, keep: bool = True) -> list[pl.DataFrame]:
         ids = [segment.id for segment in segments if segment.id is not None]
-        loaded = iter(self._source.load(ids) if self._source and ids else [])
+        keep = keep and len(ids) <= _MOST_KEPT_AT_ONCE
+        loaded = iter(self._source.load(ids, keep=keep) if self._source and ids else [])
         return [next(loaded) if segment.rows is None else segment.rows for segment in segments]
 
 

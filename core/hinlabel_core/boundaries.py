@@ -5,12 +5,13 @@ import numpy as np
 from hinlabel_core.arrays import Floats, Mask
 from hinlabel_core.compiling import kernel
 from hinlabel_core.estimate import SMALLEST_SCORE
+from hinlabel_core.team import Team
 from hinlabel_core.threads import over_rows
 
 _N_ROUNDS = 8
 
 
-def midway_factors(scores: Floats, counted: Mask, factors: Floats) -> Floats:
+def midway_factors(scores: Floats, counted: Mask, factors: Floats, team: Team) -> Floats:
     """Improve a factor for each class, in the manner of k-means. O(objects x classes).
 
     Equal masses measure each score against its class's mean over all objects. For a large class that mean lies
@@ -18,7 +19,7 @@ def midway_factors(scores: Floats, counted: Mask, factors: Floats) -> Floats:
     score on the objects that it wins and on the others.
     """
     for _ in range(_N_ROUNDS):
-        wins, on_own, on_all = _tally(scores, counted, factors)
+        wins, on_own, on_all = team.total(_tally(scores, counted, factors))
         on_others = (on_all - on_own) / np.maximum(wins.sum() - wins, 1)
         levels = on_others + np.where(wins > 0, on_own / np.maximum(wins, 1), on_others)
         factors = np.divide(levels.max(), levels, out=np.ones_like(levels), where=levels > SMALLEST_SCORE)

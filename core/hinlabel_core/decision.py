@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ from hinlabel_core.modularity import Agreement, agreement
 from hinlabel_core.network import NO_LABEL, Network
 from hinlabel_core.options import require_choice
 from hinlabel_core.reach import reached_from
-from hinlabel_core.threads import over_rows, run_all
+from hinlabel_core.threads import over_rows
 
 Decision = Literal["auto", "argmax", "class_mass"]
 
@@ -81,38 +81,36 @@ def decide(links: Network | Graph, known: Integers, estimate: Estimate, rule: Ru
     the whole network gives labels that agree clearly better with the links. The reported scores are the same
     under all three. Scores below zero count as zero.
     """
-    network, sources = _types_of(links), (known != NO_LABEL) | _has_score(estimate.scores)
+    network, sources = _types_of(links), _known_or_scored(known, estimate.scores)
     reached = links.reached_from(sources) if isinstance(links, Graph) else reached_from(links, sources)
     undecided = reached & (known == NO_LABEL)
 
-    def settle(estimate: Estimate, factors_of: _Factors) -> tuple[Estimate, _Ranking]:
+    def settle(factors_of: _Factors) -> _Ranking:
+        nonlocal estimate
         while True:
             ranking = _Ranking.of(network, estimate.scores, factors_of(estimate.scores))
             # An object that the labels have yet to get to has no margin, and says nothing of the error needed.
             is_measured = undecided if estimate.error < _LOOSEST_ERROR else undecided & (ranking.margins > 0)
-            margin = ranking.margins.min(where=is_measured, initial=_LOOSEST_ERROR)
+            margin = network.team.lowest(_least(ranking.margins, is_measured, _LOOSEST_ERROR))
             if estimate.error < margin or estimate.sharpen is None:
-                return estimate, ranking
+                return ranking
             estimate = estimate.sharpen(min(margin, estimate.error) / _SAFETY)
 
-    reported, ranking = settle(estimate, partial(_class_factors, network, undecided, "argmax", rule.priors))
-    estimate, decision = reported, rule.decision.replace("auto", "argmax")
+    ranking = settle(partial(_class_factors, network, undecided, "argmax", rule.priors))
+    reported, residual, decision = estimate.scores, estimate.residual, rule.decision.replace("auto", "argmax")
     if rule.decision == "class_mass":
-        estimate, ranking = settle(reported, partial(_class_factors, network, undecided, decision, rule.priors))
-    elif rule.decision == "auto" and (better := _better_factors(links, known, undecided, reported, ranking)):
-        decision = "balanced"
-        estimate, ranking = settle(reported, better)
+        ranking = settle(partial(_class_factors, network, undecided, decision, rule.priors))
+    elif rule.decision == "auto" and (better := _better_factors(links, known, undecided, estimate, ranking)):
+        decision, ranking = "balanced", settle(better)
+    estimate = replace(estimate, sharpen=None)  # lets go of the solver's arrays
 
     labels = _labels(known, undecided, ranking, estimate.error)
-    statuses = np.full(len(known), Status.UNREACHED, dtype=np.uint8)
-    statuses[reached] = Status.TIED
-    statuses[labels != NO_LABEL] = Status.PREDICTED
-    statuses[known != NO_LABEL] = Status.KNOWN
-    scores = np.maximum(reported.scores, 0)
-    confidences = np.empty(scores.shape)
+    statuses, scores, confidences = np.empty(len(known), np.uint8), np.empty(reported.shape), np.empty(reported.shape)
     _over_types(network, ranking.factors, _normalize, estimate.scores, reached, known, confidences)
+    over_rows(lambda rows: np.maximum(reported[rows], 0, out=scores[rows]), len(scores))
+    _fill_statuses(known, labels, reached, statuses)
     types = {name: TypeResult(scores[r], confidences[r], labels[r], statuses[r]) for name, r in network.rows.items()}
-    return Classification(types, decision, estimate.n_iterations, reported.residual)
+    return Classification(types, decision, estimate.n_iterations, residual)
 
 
 def _types_of(links: Network | Graph) -> Network:
@@ -137,7 +135,8 @@ def _class_factors(network: Network, undecided: Mask, decision: str, priors: Flo
     """The factor for each type and class. A class with no mass can win no unlabelled object, and is not scaled."""
     if decision == "argmax":
         return np.ones((len(network.sizes), len(priors)))
-    masses = np.array([_masses(scores[rows], undecided[rows]) for rows in network.rows.values()])
+    by_type = [_total_masses(scores[rows], undecided[rows]) for rows in network.rows.values()]
+    masses = network.team.total(np.array(by_type))
     if decision == "balanced":
         masses[:] = masses.sum(axis=0)
     largest = masses.max(axis=1, keepdims=True)
@@ -161,23 +160,45 @@ def _better_factors(
 
     equal = partial(_class_factors, network, undecided, "balanced", np.ones(scores.shape[1]))
     balanced = _Ranking.of(network, scores, equal(scores))
-    before, after = run_all(judge, (plain, balanced))
+    before, after = judge(plain), judge(balanced)
     gain = after.modularity - before.modularity
     if gain <= chance and not estimate.is_centred:
         return None
     choice, chosen = (equal, after) if gain > chance else (None, before)
-    midway = np.tile(midway_factors(scores, undecided, balanced.factors[0]), (len(network.sizes), 1))
+    midway = np.tile(midway_factors(scores, undecided, balanced.factors[0], network.team), (len(network.sizes), 1))
     gain = judge(_Ranking.of(network, scores, midway)).information - chosen.information
     return (lambda _: midway) if gain > max(chance, _CLEAR_GAIN * chosen.information) else choice
 
 
+def _total_masses(scores: Floats, counted: Mask) -> Floats:
+    return np.asarray(sum(over_rows(lambda rows: _masses(scores[rows], counted[rows]), len(scores))))
+
+
 @kernel
-def _has_score(scores: Floats) -> Mask:
-    found = np.zeros(len(scores), dtype=np.bool_)
+def _known_or_scored(known: Integers, scores: Floats) -> Mask:
+    found: Mask = known != NO_LABEL
     for row in range(len(scores)):
         for column in range(scores.shape[1]):
-            found[row] |= scores[row, column] != 0
+            if scores[row, column] != 0:
+                found[row] = True
+                break
     return found
+
+
+@kernel
+def _least(values: Floats, counted: Mask, ceiling: float) -> float:
+    for row in range(len(values)):
+        if values[row] < ceiling and counted[row]:
+            ceiling = values[row]
+    return ceiling
+
+
+@kernel
+def _fill_statuses(known: Integers, labels: Integers, reached: Mask, statuses: NDArray[np.uint8]) -> None:
+    for row in range(len(known)):
+        without_label = Status.TIED if reached[row] else Status.UNREACHED
+        with_label = Status.PREDICTED if known[row] == NO_LABEL else Status.KNOWN
+        statuses[row] = without_label.value if labels[row] == NO_LABEL else with_label.value
 
 
 @kernel

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.classification import Classification, Status
 from hinlabel_core.errors import InputError, TooCostlyError
-from hinlabel_core.folds import assign_folds, fingerprints
+from hinlabel_core.folds import NO_FOLD, assign_folds, fingerprints
 from hinlabel_core.network import NO_LABEL, Labels, Network, require_known
 from hinlabel_core.progress import Progress, silent
 
@@ -138,8 +139,8 @@ def cross_validate(
     if n_folds < 2:
         raise InputError(f"Cross-validation needs at least 2 folds, not {n_folds}.")
     known = network.stack_labels(labels)
-    folds = assign_folds(known, fingerprints(network, known != NO_LABEL), n_folds)
-    n_used = int(folds.max()) + 1
+    folds = assign_folds(network, known, fingerprints(network, known != NO_LABEL), n_folds)
+    n_used = int(network.team.highest(folds.max(initial=NO_FOLD))) + 1
     if n_used == 0:
         raise InputError("Cross-validation needs a class with two known labels. Add labels, then try again.")
     predicted, confidence = np.full(len(known), NO_LABEL), np.zeros(len(known))
@@ -152,10 +153,11 @@ def cross_validate(
             rows, hidden = network.rows[name], is_hidden[network.rows[name]]
             predicted[rows][hidden] = result[name].labels[hidden]
             confidence[rows][hidden] = result[name].confidences[hidden].max(axis=1)
-    truth = np.where(folds >= 0, known, NO_LABEL)
-    return score(
-        network.split(predicted), network.split(confidence), network.split(truth), n_classes=int(known.max()) + 1
-    )
+
+    def of_hidden(values: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        return {name: network.team.joined(values[rows][folds[rows] != NO_FOLD]) for name, rows in network.rows.items()}
+
+    return score(of_hidden(predicted), of_hidden(confidence), of_hidden(known), n_classes=network.count_classes(known))
 
 
 def _classes(what: str, type_name: str, given: ArrayLike, n_objects: int) -> Integers:

@@ -14,7 +14,7 @@ _N_HOPS = 2
 Hashes = NDArray[np.uint64]
 
 
-def assign_folds(known: Integers, hashes: Hashes, n_folds: int) -> Integers:
+def assign_folds(network: Network, known: Integers, hashes: Hashes, n_folds: int) -> Integers:
     """Give each known object a fold, with every class spread evenly over the folds.
 
     Unlabelled objects get ``NO_FOLD``, and so does a class's only label: no fold leaves a class without one.
@@ -22,26 +22,28 @@ def assign_folds(known: Integers, hashes: Hashes, n_folds: int) -> Integers:
     Row order only decides between objects that look alike for two hops around.
     """
     objects = np.flatnonzero(known != NO_LABEL)
-    objects = objects[np.bincount(known[objects])[known[objects]] > 1]
-    classes, hashes = known[objects], hashes[objects]
-    class_hashes = np.zeros(known.max() + 1, dtype=np.uint64)
+    class_sizes = network.count_labels(known).sum(axis=0)
+    objects = objects[class_sizes[known[objects]] > 1]
+    is_own, (classes, hashes) = network.from_all_parts(objects, known[objects], hashes[objects])
+    class_hashes = np.zeros(len(class_sizes), dtype=np.uint64)
     np.add.at(class_hashes, classes, hashes)
-    folds = np.full(len(known), NO_FOLD, dtype=np.int32)
-    folds[objects[np.lexsort((hashes, classes, class_hashes[classes]))]] = np.arange(len(objects)) % n_folds
+    dealt, folds = np.empty(len(classes), dtype=np.int32), np.full(len(known), NO_FOLD, dtype=np.int32)
+    dealt[np.lexsort((hashes, classes, class_hashes[classes]))] = np.arange(len(classes)) % n_folds
+    folds[objects] = dealt[is_own]
     return folds
 
 
 def fingerprints(network: Network, is_known: Mask) -> Hashes:
     """Hash each object with its neighbours' hashes and its links' relative weights (Weisfeiler and Leman). O(links)."""
-    hashes = scrambled(is_known.astype(np.uint64))
+    hashes, part = scrambled(is_known.astype(np.uint64)), network.part
     for _ in range(_N_HOPS):
-        sums = hashes * np.uint64(3)
-        for relation in network.relations.values():
+        sums, hashes = part.padded(hashes * np.uint64(3)), part.widened(hashes)
+        for name, relation in network.relations.items():
             weights = relation.weights
-            sources, targets = network.rows[relation.source_type], network.rows[relation.target_type]
-            links = weights.indptr, weights.indices, weights.data, weights.data.max(initial=0)
+            sources, targets = part.rows[relation.source_type], part.rows[relation.target_type]
+            links = weights.indptr, weights.indices, weights.data, network.heaviest[name]
             _add_neighbours(*links, hashes[sources], hashes[targets], sums[sources], sums[targets])
-        hashes = scrambled(sums)
+        hashes = scrambled(part.narrowed(sums))
     return hashes
 
 

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from hinlabel_core.arrays import Floats, Integers, Mask
+from hinlabel_core.caching import cached_property
 from hinlabel_core.errors import InputError, TooCostlyError
 from hinlabel_core.network import NO_LABEL, Labels, Network, Relation, require_known
+from hinlabel_core.parts import Part
 from hinlabel_core.product import Product
 from hinlabel_core.solvers.grounded import Laplacian
+from hinlabel_core.team import ALONE, Team
 
 MAX_FORMED_PAIRS = 5_000_000
 """A path's product is formed if it joins no more pairs than this, or than ``_FORMED_PAIRS_PER_ENTRY`` allows."""
@@ -64,9 +66,10 @@ class Graph:
         chosen = {name: network.relations[name] for name in factors}
         ends = {end for relation in chosen.values() for end in (relation.source_type, relation.target_type)}
         sizes = {name: size for name, size in network.sizes.items() if relations is None or name in ends}
-        part = Network(sizes, {name: relation for name, relation in chosen.items() if factors[name] > 0})
-        weights, unit = _in_units(_merge(part, factors))
-        return cls(part, weights, unit, tuple(name for name in network.sizes if name not in sizes))
+        used = {name: relation for name, relation in chosen.items() if factors[name] > 0}
+        kept = Network(sizes, used, part=network.part.of_types(sizes))
+        weights, unit = _in_units(_merge(used, kept.part, factors), network.team)
+        return cls(kept, weights, unit, tuple(name for name in network.sizes if name not in sizes))
 
     @classmethod
     def along(cls, network: Network, path: Sequence[str], *, type_name: str) -> "Graph":
@@ -75,6 +78,8 @@ class Graph:
         From authors, ``["paper-author", "paper-author"]`` links co-authors. A walk weighs the product of its
         links. A path that reads differently backwards counts half in each direction.
         """
+        if not network.team.is_alone:
+            raise InputError("A path needs the whole network in one process. Merge relations instead.")
         steps, units = zip(*map(_in_units, _steps(network, path, type_name)), strict=True)
         sizes = {type_name: network.sizes[type_name]}
         others = tuple(name for name in network.sizes if name != type_name)
@@ -103,14 +108,14 @@ class Graph:
 
     def reached_from(self, sources: Mask) -> Mask:
         """Mark each object that has a path to one of the sources."""
-        if sources.all():
+        if not self.network.team.any(~sources):
             return sources.copy()
-        return np.asarray(np.bincount(self.components, sources) > 0)[self.components]
+        return self.laplacian.marked(sources)[self.components]
 
     @cached_property
     def laplacian(self) -> Laplacian:
         """``L = D - W``, in the form that the solvers take."""
-        return Laplacian(self.weights, np.zeros(self.n_objects))
+        return Laplacian(self.weights, np.zeros(self.n_objects), self.network.part)
 
     @property
     def degrees(self) -> Floats:
@@ -134,8 +139,9 @@ class Graph:
         """``W x`` from the sources' rows of x alone. For a matrix, only their links are read."""
         if isinstance(self.weights, Product):
             return self.spread(x * sources[:, None])
-        rows = np.flatnonzero(sources)
-        return np.asarray(self.weights[rows].T @ x[rows])
+        part = self.network.part
+        rows = np.flatnonzero(part.widened(sources))
+        return part.narrowed(np.asarray(self.weights[rows].T @ part.widened(x)[rows]))
 
     def laplacian_times(self, x: Floats) -> Floats:
         """``L x``, for a vector or for objects x columns, summed as ``Σ_j w_ij (x_i - x_j)``.
@@ -148,7 +154,8 @@ class Graph:
         """One class number or ``NO_LABEL`` for each row. Labels of the types that were left out play no part."""
         require_known(labels, [*self.network.sizes, *self.other_types], "type")
         own = {name: classes for name, classes in labels.items() if name in self.network.sizes}
-        if len(own) < len(labels) and not any(np.any(np.asarray(classes) != NO_LABEL) for classes in own.values()):
+        has_labels = [np.any(np.asarray(classes) != NO_LABEL) for classes in own.values()]
+        if len(own) < len(labels) and not self.network.team.any(has_labels):
             raise InputError(
                 f"No object of {', '.join(map(repr, self.network.sizes))} has a known label. "
                 "Label at least one, or choose relations that reach a labelled type."
@@ -174,24 +181,24 @@ def _relation_factors(
     return {name: float(weights.get(name, 1)) for name in names}
 
 
-def _merge(network: Network, factors: Mapping[str, float]) -> csr_array:
-    shape = (network.n_objects,) * 2
+def _merge(relations: Mapping[str, Relation], part: Part, factors: Mapping[str, float]) -> csr_array:
+    shape = (part.n_rows,) * 2
     blocks = []
-    for name, relation in network.relations.items():
+    for name, relation in relations.items():
         weights = relation.weights if factors[name] == 1 else relation.weights * factors[name]
-        if weights.shape != shape:
+        if weights.shape != shape or not relation.is_within_type:
             links = weights.tocoo()
-            starts = network.rows[relation.source_type].start, network.rows[relation.target_type].start
+            starts = part.rows[relation.source_type].start, part.rows[relation.target_type].start
             weights = coo_array((links.data, (links.row + starts[0], links.col + starts[1])), shape=shape).tocsr()
         blocks.append(weights if relation.is_within_type else csr_array(weights + weights.T))
     return sum(blocks[1:], blocks[0]) if blocks else csr_array(shape)
 
 
-def _in_units(weights: csr_array) -> tuple[csr_array, float]:
+def _in_units(weights: csr_array, team: Team = ALONE) -> tuple[csr_array, float]:
     """Divide by the power of two that brings the largest weight between 1 and 2, which rounds nothing."""
     if weights.nnz > _MAX_ENTRIES:
         raise TooCostlyError(f"The graph has {weights.nnz // 2:,} links, and one machine takes {_MAX_ENTRIES // 2:,}.")
-    largest = float(weights.data.max()) if weights.nnz else 1.0
+    largest = float(team.highest(weights.data.max(initial=0))) or 1.0
     unit = math.ldexp(1, math.frexp(largest)[1] - 1)
     data = weights.data if unit == 1 else weights.data / unit
     if largest == math.inf or not data.all():

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from hinlabel_core.arrays import Floats, Integers
 from hinlabel_core.compiling import kernel
 from hinlabel_core.graph import Graph
 from hinlabel_core.network import NO_LABEL, Network
+from hinlabel_core.threads import MIN_LINKS_FOR_THREADS, run_all
+
+_MOST_TASKS = 16
 
 
 class Agreement(NamedTuple):
@@ -48,35 +52,43 @@ def _entropy(shares: Floats) -> float:
 
 def _mixings(links: Network | Graph, labels: Integers) -> Iterator[tuple[int, Floats]]:
     """For each relation, its number of links and the weight between each pair of classes."""
-    n_classes = int(labels.max()) + 1
+    network = links.network if isinstance(links, Graph) else links
+    n_classes = network.count_classes(labels)
     if isinstance(links, Graph) and links.laplacian.is_product:
         members = (labels[:, None] == np.arange(n_classes)).astype(np.float64)
         yield links.n_links, members.T @ links.spread(members)
-    network = links.network if isinstance(links, Graph) else links
-    by_type = network.split(labels)
-    for relation in network.relations.values():
-        weights = relation.weights
+    by_type = network.part.split(network.part.widened(labels))
+    for name, relation in network.relations.items():
         ends = by_type[relation.source_type], by_type[relation.target_type]
-        unit = 1 / max(weights.data.max(initial=0), np.finfo(float).tiny)
-        yield relation.n_links, _mixing(weights.indptr, weights.indices, weights.data, unit, *ends, n_classes)
+        mixing = _mixing(relation.weights, 1 / network.heaviest[name], *ends, n_classes)
+        yield network.link_counts[name], network.team.total(mixing)
+
+
+def _mixing(weights: csr_array, unit: float, sources: Integers, targets: Integers, n_classes: int) -> Floats:
+    """The runs of rows do not depend on the number of cores, so neither does any sum."""
+    n_tasks = int(np.clip(weights.nnz // max(MIN_LINKS_FOR_THREADS, n_classes**2), 1, _MOST_TASKS))
+    cuts = np.searchsorted(weights.indptr[:-1], np.linspace(0, weights.nnz, n_tasks + 1).astype(weights.indptr.dtype))
+
+    def add_up(task: int) -> Floats:
+        sums, rows = np.zeros((n_classes + 1, n_classes + 1)), slice(cuts[task], cuts[task + 1])
+        _add_links(weights.indptr[rows.start :], weights.indices, weights.data, unit, sources[rows], targets, sums)
+        return sums[1:, 1:]
+
+    return np.asarray(sum(run_all(add_up, range(n_tasks))))
 
 
 @kernel
-def _mixing(
+def _add_links(
     indptr: Integers,
     indices: Integers,
     weights: Floats,
     unit: float,
-    source_labels: Integers,
-    target_labels: Integers,
-    n_classes: int,
-) -> Floats:
-    mixing = np.zeros((n_classes, n_classes))
-    for source in range(len(source_labels)):
-        if source_labels[source] != NO_LABEL:
-            totals = mixing[source_labels[source]]
-            for link in range(np.uint64(indptr[source]), np.uint64(indptr[source + 1])):
-                label = target_labels[np.uint64(indices[link])]
-                if label != NO_LABEL:
-                    totals[np.uint64(label)] += unit * weights[link]
-    return mixing
+    sources: Integers,
+    targets: Integers,
+    sums: Floats,
+) -> None:
+    """Row and column 0 of the sums take the objects with no label."""
+    for source in range(len(sources)):
+        row = np.uint64(sources[source] - NO_LABEL)
+        for link in range(np.uint64(indptr[source]), np.uint64(indptr[source + 1])):
+            sums[row, np.uint64(targets[np.uint64(indices[link])] - NO_LABEL)] += unit * weights[link]

@@ -6,6 +6,7 @@ from scipy.sparse import csr_array
 from hinlabel_core.arrays import Integers, Mask
 from hinlabel_core.compiling import kernel
 from hinlabel_core.network import Network
+from hinlabel_core.parts import Part
 
 
 def reached_from(network: Network, sources: Mask) -> Mask:
@@ -13,16 +14,26 @@ def reached_from(network: Network, sources: Mask) -> Mask:
 
     All sources begin in one set, so the more of them there are, the less is left to join.
     """
-    if sources.all() or not sources.any():
+    part = network.part
+    if not part.team.any(network.is_linked & ~sources):
         return sources.copy()
-    first = int(sources.argmax())
-    parents = np.where(sources, first, np.arange(network.n_objects)).astype(np.int32)
+    sources, parents = part.widened(sources), np.arange(part.n_rows, dtype=np.int32)
+    parents[sources] = parents[sources][:1]
     for relation in network.relations.values():
-        starts = network.rows[relation.source_type].start, network.rows[relation.target_type].start
+        starts = part.rows[relation.source_type].start, part.rows[relation.target_type].start
         _join(parents, relation.weights.indptr, relation.weights.indices, *starts)
     _flatten(parents)
-    reached: Mask = parents == parents[first]
-    return reached
+    return part.own(marked_components(part, parents, sources)[parents])
+
+
+def marked_components(part: Part, components: Integers, marks: Mask) -> Mask:
+    """For each component of a part's local rows, whether it has a marked row, here or in any part that it leads to.
+
+    ``marks`` has a row for each local row, and may have columns.
+    """
+    found, places = np.zeros((components.max(initial=-1) + 1, *marks.shape[1:]), dtype=np.bool_), np.nonzero(marks)
+    found[components[places[0]], *places[1:]] = True
+    return part.flooded(found, components)
 
 
 def components(links: csr_array) -> Integers:

@@ -5,27 +5,38 @@ process when two threads enter it at once, as two requests would.
 """
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 from numba import config
+from numpy.typing import DTypeLike, NDArray
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
-_ROWS_PER_TASK = 8_192
+_ROWS_PER_TASK = 16_384
+_VALUES_PER_TASK = 2**19
+_most_threads = sys.maxsize
 
 MIN_LINKS_FOR_THREADS = 50_000
 """Below this many links, waking a thread takes longer than the work that it would do."""
 
 
 def n_threads() -> int:
-    """The number of usable cores, or ``NUMBA_NUM_THREADS`` where that is set."""
-    return int(config.NUMBA_NUM_THREADS)
+    """The number of usable cores, or ``NUMBA_NUM_THREADS`` where that is set, within ``limit_threads``."""
+    return min(int(config.NUMBA_NUM_THREADS), _most_threads)
+
+
+def limit_threads(n_threads: int) -> None:
+    """For a process that has been given only some of its machine's cores."""
+    global _most_threads
+    _most_threads = n_threads
 
 
 def run_all(work: Callable[[_Task], _Result], tasks: Sequence[_Task]) -> list[_Result]:
@@ -64,6 +75,15 @@ def over_rows(work: Callable[[slice], _Result], n_rows: int) -> list[_Result]:
     return run_all(work, [slice(start, start + _ROWS_PER_TASK) for start in range(0, max(n_rows, 1), _ROWS_PER_TASK)])
 
 
+def converted(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """``np.ascontiguousarray(array, dtype)``, on all cores."""
+    if array.size < _VALUES_PER_TASK or (array.dtype == dtype and array.flags.c_contiguous):
+        return np.ascontiguousarray(array, dtype=dtype)
+    copy, n_rows = np.empty(array.shape, dtype), max(1, _VALUES_PER_TASK * len(array) // array.size)
+    run_all(lambda row: np.copyto(copy[row : row + n_rows], array[row : row + n_rows]), range(0, len(array), n_rows))
+    return copy
+
+
 @cache
 def _inbox(process_id: int) -> SimpleQueue[Callable[[], None]]:
     """Start the helper threads, once in each process, since threads do not survive a fork.
@@ -76,6 +96,6 @@ def _inbox(process_id: int) -> SimpleQueue[Callable[[], None]]:
         while True:
             inbox.get()()
 
-    for _ in range(n_threads() - 1):
+    for _ in range(config.NUMBA_NUM_THREADS - 1):
         Thread(target=serve, name="hinlabel", daemon=True).start()
     return inbox

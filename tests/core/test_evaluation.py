@@ -127,14 +127,15 @@ def test_cross_validation_refuses_what_it_cannot_split(classes, n_folds, message
 
 def test_folds_are_even_within_each_class_whatever_its_number():
     generated = generate_bibliography(3000)
-    labels = generated.network.stack_labels({"paper": generated.draw_labels("paper", 10)})
-    hashes = fingerprints(generated.network, labels != NO_LABEL)
+    network = generated.network
+    labels = network.stack_labels({"paper": generated.draw_labels("paper", 10)})
+    hashes = fingerprints(network, labels != NO_LABEL)
 
-    folds = assign_folds(labels, hashes, 4)
+    folds = assign_folds(network, labels, hashes, 4)
 
     assert ((folds == NO_FOLD) == (labels == NO_LABEL)).all()
     assert all(sorted(np.bincount(folds[labels == label])) == [2, 2, 3, 3] for label in range(4))
-    assert (assign_folds(np.where(labels == NO_LABEL, NO_LABEL, 3 - labels), hashes, 4) == folds).all()
+    assert (assign_folds(network, np.where(labels == NO_LABEL, NO_LABEL, 3 - labels), hashes, 4) == folds).all()
 
 
 def test_calibration_recovers_the_law_that_drew_the_classes():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Annotated, TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -10,6 +11,7 @@ from prometheus_client import CollectorRegistry
 
 from hinlabel.db.database import Database
 from hinlabel.networks.service import Target
+from hinlabel.runs.memory import memory_limit_bytes
 from hinlabel.schemas import Name
 from hinlabel.settings import Settings
 from hinlabel.worker.loop import Worker
@@ -30,6 +32,10 @@ class Service:
     _heavy_jobs: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(_MOST_HEAVY_JOBS))
 
     _quick_jobs: CapacityLimiter = field(default_factory=lambda: CapacityLimiter(_MOST_QUICK_JOBS))
+
+    @cached_property
+    def memory_bytes(self) -> int:
+        return memory_limit_bytes(self.settings)
 
     async def quick(self, job: Callable[[], _Result]) -> _Result:
         """Run a short read. Such jobs queue in order, as many threads would fight over the GIL and starve a few."""

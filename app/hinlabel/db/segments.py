@@ -2,9 +2,9 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import polars as pl
@@ -15,9 +15,8 @@ from hinlabel.db.tables import networks, placements, runs, segments
 from hinlabel.errors import ConflictError
 from hinlabel.sheets import Segment, Sheet, Sheets
 
-_STAGE_BYTES = 64 * 2**20  # of rows in memory; bounds how long one transaction keeps other writers waiting
+_STAGE_BYTES = 16 * 2**20  # of rows in memory; bounds how long one transaction keeps other writers waiting
 _IDS_PER_QUERY = 256
-_MOST_CACHED_AT_ONCE = 200  # a bulk read must not push out the segments that look-ups use
 _FEW_SEGMENTS = 16
 _PAST_EVERY_KEY = b"\xff" * 9
 
@@ -68,7 +67,7 @@ class StoredVersion:
                 _require_version(connection, self.network_id, self.version)
         return found
 
-    def load(self, ids: Sequence[int]) -> list[pl.DataFrame]:
+    def load(self, ids: Sequence[int], *, keep: bool) -> list[pl.DataFrame]:
         cache = self.database.cache
         with self.database.cache_lock:
             found = {segment_id: cache[segment_id] for segment_id in ids if segment_id in cache}
@@ -79,7 +78,7 @@ class StoredVersion:
                 raise _deleted()
             decoded = dict(_map(lambda row: (row.id, pl.read_ipc_stream(row.data)), rows))
             found |= decoded
-            if len(ids) <= _MOST_CACHED_AT_ONCE:
+            if keep:
                 with self.database.cache_lock:
                     cache.update({key: rows for key, rows in decoded.items() if cache.getsizeof(rows) < cache.maxsize})
         return [found[segment_id] for segment_id in ids]
@@ -88,36 +87,71 @@ class StoredVersion:
         return self.database.reading() if self.connection is None else nullcontext(self.connection)
 
 
-@contextmanager
-def saving(
-    database: Database, sheets: Sheets, *, network_id: int, version: int, run_id: int | None = None
-) -> Iterator[Connection]:
-    """Save the changes to the sheets as part of ``version``, all or nothing.
+@dataclass(eq=False)
+class Staging:
+    """New segments of a network or of a run. They are written in short transactions, where no reader sees them."""
 
-    The bulk is staged first in short transactions, where no reader sees it. The block then runs at the start of the
-    one transaction that publishes it, and must lock the row that it belongs to: the network's, or the run's.
-    """
-    owner = {"network_id": network_id, "run_id": run_id}
-    placed: list[dict[str, Any]] = []
-    waiting: list[tuple[int, Sheet, pl.DataFrame]] = []
-    n_bytes = 0
-    for sheet, first_key, rows in sheets.new_segments():
-        segment_id = secrets.randbits(63)  # ids that are never used twice make the cache safe
-        placed.append({"segment_id": segment_id, "sheet": sheet.name, "first_key": first_key})
-        waiting.append((segment_id, sheet, rows))
-        n_bytes += int(rows.estimated_size())
-        if n_bytes > _STAGE_BYTES:
-            encoded = _map(_encode, waiting)
-            with database.writing() as connection:
-                connection.execute(insert(segments).values(owner), encoded)
-            waiting, n_bytes = [], 0
-    encoded = _map(_encode, waiting)
-    with database.writing() as connection:
-        yield connection
+    database: Database
+    network_id: int
+    run_id: int | None = None
+    placed: list[dict[str, Any]] = field(default_factory=list)
+    """Where each segment will lie."""
+    _held: list[tuple[int, Sheet, pl.DataFrame]] = field(default_factory=list)
+
+    def add(self, sheets: Sheets) -> None:
+        """Stage the bulk of the changes. The last few segments are held, so a small change takes one transaction."""
+        writing: Future[None] | None = None
+        n_bytes = 0
+        with ThreadPoolExecutor(1) as writer:
+            for sheet, first_key, rows in sheets.new_segments():
+                segment_id = secrets.randbits(63)  # ids that are never used twice make the cache safe
+                self.placed.append({"segment_id": segment_id, "sheet": sheet.name, "first_key": first_key})
+                self._held.append((segment_id, sheet, rows))
+                n_bytes += int(rows.estimated_size())
+                if n_bytes > _STAGE_BYTES:
+                    encoded, n_bytes = self._take(), 0
+                    _finish(writing)
+                    writing = writer.submit(self._write, encoded)
+            _finish(writing)
+
+    def flush(self) -> None:
+        """Stage the held segments too, so that another process can publish them all."""
+        self._write(self._take())
+
+    @contextmanager
+    def publishing(self, version: int) -> Iterator[Connection]:
+        """Make the segments part of ``version``, in one transaction.
+
+        The block runs at its start, and must lock the row that they belong to: the network's, or the run's.
+        """
+        encoded = self._take()
+        with self.database.writing() as connection:
+            yield connection
+            self._insert(connection, encoded)
+            if self.placed:
+                place = insert(placements).values(network_id=self.network_id, since_version=version)
+                connection.execute(place, self.placed)
+
+    def _take(self) -> list[dict[str, Any]]:
+        held, self._held = self._held, []
+        return _map(_encode, held)
+
+    def _write(self, encoded: list[dict[str, Any]]) -> None:
+        with self.database.writing() as connection:
+            self._insert(connection, encoded)
+
+    def _insert(self, connection: Connection, encoded: list[dict[str, Any]]) -> None:
         if encoded:
-            connection.execute(insert(segments).values(owner), encoded)
-        if placed:
-            connection.execute(insert(placements).values(network_id=network_id, since_version=version), placed)
+            connection.execute(insert(segments).values(network_id=self.network_id, run_id=self.run_id), encoded)
+
+
+@contextmanager
+def saving(database: Database, sheets: Sheets, *, network_id: int, version: int) -> Iterator[Connection]:
+    """Save the changes to a network's sheets as part of ``version``, all or nothing. The block must lock its row."""
+    staging = Staging(database, network_id)
+    staging.add(sheets)
+    with staging.publishing(version) as connection:
+        yield connection
         for some in _batched(sheets.replaced_ids(), _IDS_PER_QUERY):
             is_replaced = placements.c.segment_id.in_(some)
             connection.execute(update(placements).where(is_replaced).values(until_version=version))
@@ -161,6 +195,11 @@ def _require_version(connection: Connection, network_id: int, version: int) -> N
 
 def _deleted() -> ConflictError:
     return ConflictError("The run or its network was deleted while it was being read.")
+
+
+def _finish(job: Future[None] | None) -> None:
+    if job is not None:
+        job.result()
 
 
 def _encode(item: tuple[int, Sheet, pl.DataFrame]) -> dict[str, Any]:

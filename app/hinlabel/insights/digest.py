@@ -11,7 +11,7 @@ These tables are part of the storage format:
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,8 @@ from hinlabel.insights.weights import links_of
 from hinlabel.methods.options import ClassifierOptions, PoissonOptions, WeightedOptions
 from hinlabel.networks.snapshot import Snapshot
 from hinlabel_core import Classification, Network, Status, TypeResult
-from hinlabel_core.arrays import Floats
+from hinlabel_core.arrays import Floats, Integers
+from hinlabel_core.caching import cached_property
 from hinlabel_core.graph import Graph
 from hinlabel_core.insights import predictions
 from hinlabel_core.insights.links import Links
@@ -28,6 +29,7 @@ from hinlabel_core.insights.spreading import Scaling, Sources
 from hinlabel_core.insights.typical import most_typical, typicalities
 from hinlabel_core.methods.auto import AutoClassification
 from hinlabel_core.methods.auto.model import Model
+from hinlabel_core.team import Team
 
 N_TOP_PER_CLASS = 100
 N_BINS = 20
@@ -41,16 +43,22 @@ class Digest:
     result: Classification
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        """A few passes over the links and over the results."""
+        """A few passes over the links and over the results. Of a team, the first member has the small tables."""
         types = self.result.types
         labels = {name: part.labels for name, part in types.items()}
         typicality = typicalities(self._links, labels, len(self.snapshot.classes))
         tables = {f"top/{name}": self._top(name, typicality[name]) for name in types}
         tables["classes"] = pl.concat(map(self._classes, types), how="diagonal").with_row_index("key")
+        if self._team.index > 0:
+            tables = {}
         if isinstance(self.options, WeightedOptions):
             sources = Sources.of(self._model) if self._model else None
             tables |= {f"objects/{name}": self._objects(name, sources) for name in types}
         return tables
+
+    @property
+    def _team(self) -> Team:
+        return self.snapshot.network.team
 
     @cached_property
     def _links(self) -> Links:
@@ -63,12 +71,15 @@ class Digest:
 
     def _top(self, type_name: str, typicality: Floats) -> pl.DataFrame:
         labels = self.result[type_name].labels
-        members = most_typical(typicality, labels, N_TOP_PER_CLASS)
-        columns = {"object": self.snapshot.keys[type_name], "label": labels, "typicality": typicality}
+        members = np.sort(most_typical(typicality, labels, N_TOP_PER_CLASS))
+        columns: dict[str, Any] = {"object": self.snapshot.keys[type_name], "label": labels, "typicality": typicality}
+        columns = {name: self._team.joined(column[members]) for name, column in columns.items()}
+        members = most_typical(columns["typicality"], columns["label"], N_TOP_PER_CLASS)
         return pl.DataFrame({name: column[members] for name, column in columns.items()}).with_row_index("key")
 
     def _classes(self, type_name: str) -> pl.DataFrame:
-        table = pl.DataFrame({"histogram": _histogram(self.result[type_name]), "factor": self._factors(type_name)})
+        histogram = pl.Series(self._team.total(_histogram(self.result[type_name])))
+        table = pl.DataFrame({"histogram": histogram, "factor": self._factors(type_name)})
         if self._model:
             index = list(self.result.types).index(type_name)
             table = table.with_columns(scale=self._model.factors[index], contrast=self._model.contrasts[index])
@@ -77,14 +88,15 @@ class Digest:
         return table.with_columns(type=pl.lit(type_name))
 
     def _factors(self, type_name: str) -> Floats:
-        part = self.result[type_name]
         if self.result.decision == "argmax":
             return np.ones(len(self.snapshot.classes))
+        members = predictions.sample(self.result[type_name])
+        part = TypeResult(*(self._team.joined(column[members]) for column in vars(self.result[type_name]).values()))
         if self._model and isinstance(self.result, AutoClassification):
             contrast = self._model.contrasts[list(self.result.types).index(type_name)]
             return predictions.calibrated_factors(part, contrast, self.result.settings.calibration)
         if isinstance(self.options, PoissonOptions):
-            return predictions.softmax_factors(part, self._softmax_scales[type_name])
+            return predictions.softmax_factors(part, self._softmax_scales[type_name][members])
         return predictions.decision_factors(part)
 
     @cached_property
@@ -116,8 +128,8 @@ def stored_sources(objects: pl.DataFrame) -> Sources | None:
     return Sources(objects["source_class"].to_numpy(), objects["source"].to_numpy(), objects["echo"].to_numpy())
 
 
-def _histogram(part: TypeResult) -> pl.Series:
+def _histogram(part: TypeResult) -> Integers:
     members, n_classes = np.flatnonzero(part.statuses == Status.PREDICTED), part.scores.shape[1]
     labels = part.labels[members]
     bins = np.minimum((part.confidences[members, labels] * N_BINS).astype(np.intp), N_BINS - 1)
-    return pl.Series(np.bincount(labels * N_BINS + bins, minlength=n_classes * N_BINS).reshape(n_classes, N_BINS))
+    return np.bincount(labels * N_BINS + bins, minlength=n_classes * N_BINS).reshape(n_classes, N_BINS)

@@ -12,9 +12,10 @@ from sqlalchemy import select
 
 from hinlabel.db.database import Database
 from hinlabel.db.tables import runs
-from hinlabel.errors import RunNotFoundError
+from hinlabel.errors import RunNotFoundError, TooLargeError
 from hinlabel.insights.digest import stored_scaling, stored_sources
 from hinlabel.insights.weights import links_of, relation_factors
+from hinlabel.limits import GIB
 from hinlabel.methods.classifiers import shared_options
 from hinlabel.methods.external import external_outputs
 from hinlabel.methods.graphs import LoadedGraph
@@ -32,6 +33,7 @@ from hinlabel.methods.outcome import Stages
 from hinlabel.networks.snapshot import Snapshot
 from hinlabel.results.service import Result
 from hinlabel.results.tables import result_sheet
+from hinlabel.runs.memory import estimate_memory_bytes
 from hinlabel_core import NO_LABEL, Classification, TypeResult
 from hinlabel_core.arrays import Integers
 from hinlabel_core.external import stack_external
@@ -125,7 +127,7 @@ class LoadedRun:
         return self.graph
 
 
-def _identity(database: Database, result: Result) -> Hashable:
+def _identity(database: Database, result: Result, memory_bytes: int) -> Hashable:
     return database.url, result.run.id, result.run.created_at
 
 
@@ -134,13 +136,18 @@ def _identity(database: Database, result: Result) -> Hashable:
     key=_identity,
     condition=threading.Condition(),
 )
-def load_run(database: Database, result: Result) -> LoadedRun:
+def load_run(database: Database, result: Result, memory_bytes: int) -> LoadedRun:
     """The runs that were last used stay in memory: as many as fit in 1 GiB, or else only the very last."""
     with database.reading() as connection:
         request = connection.scalar(select(runs.c.request).where(runs.c.id == result.run_id))
     if request is None:
         raise RunNotFoundError(f"Run {result.run.id} has just been deleted.")
     options, learned = parse_options(request), result.settings.get("relation_weights")
+    if (n_bytes := estimate_memory_bytes(options, result.data.catalog)) > memory_bytes:
+        raise TooLargeError(
+            f"This question needs the run's whole network in one process, which takes about {n_bytes / GIB:,.2f} GiB; "
+            f"this one has {memory_bytes / GIB:,.2f} GiB. Results, top lists, summaries and predictions still work."
+        )
     if isinstance(options, HarmonicOptions | PoissonOptions | HeatKernelOptions):
         graph = LoadedGraph.load(options, result.data, Stages())
         return LoadedRun(result, options, graph.snapshot, links_of(graph.graph, options, None), graph)

@@ -17,7 +17,7 @@ _NEW_OBJECTS = Body(
 
 
 async def _subject(network: NetworkName, run: RunName, type_name: TypeName, context: Context) -> service.Subject:
-    return service.Subject(context.database, network, run, type_name)
+    return service.Subject(context.database, network, run, type_name, context.memory_bytes)
 
 
 Subject = Annotated[service.Subject, Depends(_subject)]

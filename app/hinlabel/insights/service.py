@@ -31,6 +31,8 @@ class Subject:
     network: str
     run: str
     type_name: str
+    memory_bytes: int
+    """What this process may use for a run's whole network."""
 
     @contextmanager
     def reading(self, *, is_detached: bool = False) -> Iterator[Result]:
@@ -46,7 +48,7 @@ class Subject:
             if object_id is not None:
                 result.key_of(self.type_name, object_id)
         with core_errors():
-            yield load_run(self.database, result)
+            yield load_run(self.database, result, self.memory_bytes)
 
 
 def explain(subject: Subject, query: schemas.ExplanationQuery) -> schemas.Explanation:

@@ -15,11 +15,13 @@ from hinlabel.methods.evaluation import name_classes
 from hinlabel.methods.options import ClassifierOptions
 from hinlabel.methods.outcome import Outcome, Stages
 from hinlabel.networks.catalog import Catalog
-from hinlabel.networks.snapshot import Keys, Snapshot
+from hinlabel.networks.matrices import Keys
+from hinlabel.networks.snapshot import Snapshot
 from hinlabel_core import NO_LABEL, Classification, Network, Status, TypeResult
 from hinlabel_core.decision import Rule
 from hinlabel_core.evaluation import cross_validate
 from hinlabel_core.graph import Graph
+from hinlabel_core.team import Team
 
 _Result = TypeVar("_Result", bound=Classification)
 
@@ -66,7 +68,7 @@ def classify(
         residual=result.residual,
         decision=result.decision,
         classes=snapshot.classes,
-        types={name: _count(part, snapshot.classes) for name, part in result.types.items()},
+        types={name: _count(part, snapshot.classes, network.team) for name, part in result.types.items()},
         energy=result.figures.get("energy"),
         time=result.figures.get("time"),
     )
@@ -103,9 +105,9 @@ def result_table(keys: Keys, result: TypeResult) -> pl.DataFrame:
     )
 
 
-def _count(result: TypeResult, classes: list[str]) -> TypeCounts:
-    by_class = np.bincount(result.labels[result.labels != NO_LABEL], minlength=len(classes))
-    by_status = np.bincount(result.statuses, minlength=len(STATUSES))
+def _count(result: TypeResult, classes: list[str], team: Team) -> TypeCounts:
+    by_class = team.total(np.bincount(result.labels - NO_LABEL, minlength=len(classes) + 1))[1:]
+    by_status = team.total(np.bincount(result.statuses, minlength=len(STATUSES)))
     return TypeCounts(
         classes=dict(zip(classes, by_class.tolist(), strict=True)),
         statuses=dict(zip(STATUSES, by_status.tolist(), strict=True)),

@@ -32,10 +32,8 @@ _METHODS = {
 
 def resolve(options: MethodOptions, catalog: Catalog) -> MethodOptions:
     """Check the options against a network without loading it, and fill in the defaults."""
-    if options.engine == "dask":
-        raise InvalidRequestError("This release has no dask engine. Choose local, or leave the engine out.")
     with core_errors():
-        return _METHODS[options.method].resolve(options, catalog).model_copy(update={"engine": "local"})
+        return _METHODS[options.method].resolve(options, catalog)
 
 
 def run(options: MethodOptions, data: NetworkData, stages: Stages) -> Outcome:

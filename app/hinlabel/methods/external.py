@@ -29,18 +29,16 @@ def check_external(options: HarmonicOptions, catalog: Catalog) -> None:
 def external_outputs(options: HarmonicOptions, loaded: LoadedGraph) -> dict[str, Floats] | None:
     """Return objects x classes for each type. An object with no output has a row of zeros."""
     if options.external:
-        return _stacked(
-            loaded, zip(loaded.rows_of(list(options.external), "external"), options.external.values(), strict=True)
-        )
+        given = zip(loaded.rows_of(list(options.external), "external"), options.external.values(), strict=True)
+        return _stacked(loaded, ((row, output) for row, output in given if row >= 0))
     if options.external_attribute is None:
         return None
     outputs = []
     for type_name, rows in loaded.graph.network.rows.items():
-        stored = loaded.snapshot.data.sheets.read(detail_sheets(type_name)["attributes"])
-        for row, text in zip(loaded.snapshot.rows_of(type_name, stored["key"]), stored["value"], strict=True):
+        for row, text in zip(*loaded.snapshot.read(detail_sheets(type_name)["attributes"], type_name), strict=True):
             if (output := json.loads(text).get(options.external_attribute)) is not None:
                 outputs.append((rows.start + row, output))
-    if not outputs:
+    if not loaded.graph.network.team.any(len(outputs)):
         raise InvalidRequestError(f"No object of the graph has the attribute {options.external_attribute!r}.")
     return _stacked(loaded, outputs)
 

@@ -97,7 +97,7 @@ class LoadedGraph:
         return self.default_type, ref
 
     def rows_of(self, refs: Sequence[ObjectRef], option: str) -> Integers:
-        """Return each object's row in the graph."""
+        """Return each object's row in the graph, or -1 if it belongs to another member of a team."""
         wanted = pl.DataFrame(
             [self.typed(ref, option) for ref in refs], {"type": pl.String, "id": pl.String}, orient="row"
         )
@@ -108,7 +108,9 @@ class LoadedGraph:
             if keys.has_nulls():
                 missing = part["id"].filter(keys.is_null())[0]
                 raise UnknownNameError(f"{option} names the {type_name} {missing!r}, which the network does not have.")
-            rows[part["index"]] = self.graph.network.rows[type_name].start + self.snapshot.rows_of(type_name, keys)
+            span, start = self.snapshot.spans[type_name], self.graph.network.rows[type_name].start
+            is_own = keys.is_between(span.start, span.stop, closed="left")
+            rows[part["index"]] = np.where(is_own, start + self.snapshot.rows_of(type_name, keys), -1)
         return rows
 
 

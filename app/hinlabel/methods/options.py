@@ -33,6 +33,7 @@ class MethodOptions(Request):
     tolerance: Number = Field(1e-6, ge=1e-14, le=0.1)
     """The bound on the relative residual."""
     engine: Literal["auto", "local", "dask"] = "auto"
+    """Where a stored run works. `auto` is `local`, unless the run is too large for a worker that has a Dask cluster."""
 
     def shown(self) -> dict[str, Any]:
         """The options as replies repeat them, with only the size of any that holds bulk data."""

@@ -13,7 +13,7 @@ from hinlabel.methods.options import SpectralOptions
 from hinlabel.methods.outcome import Outcome, Stages
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.layout import NetworkData
-from hinlabel.networks.snapshot import Keys
+from hinlabel.networks.matrices import Keys
 from hinlabel_core import NO_LABEL
 from hinlabel_core.methods.spectral import SpectralType, Spectrum, spectral
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from hinlabel.limits import DEFAULT_LIMITS, Limits
 from hinlabel.networks.catalog import Catalog
 from hinlabel.sheets import Sheet, Sheets
+
+if TYPE_CHECKING:
+    from hinlabel_core.team import Team
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class NetworkData:
     limits: Limits = DEFAULT_LIMITS
     matrices: dict[Hashable, Any] = field(default_factory=dict)
     """The relations that were last loaded. A worker hands them on from run to run."""
+    team: "Team | None" = None
+    """The processes that share a run on this version. Each loads only its own part."""
 
 
 def _sheet(name: str, key: pl.DataType, value: pl.DataType, segment_rows: int) -> Sheet:
@@ -68,3 +73,12 @@ def link_ends(keys: pl.Series) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """Unpack link keys into the keys of their sources and of their targets."""
     halves = keys.to_numpy().view("<u4").reshape(-1, 2)
     return halves[:, 1], halves[:, 0]
+
+
+def link_key_of(source: int) -> int:
+    """The least key that a link from this source can have."""
+    return source << 32
+
+
+def source_key_of(link_key: int) -> int:
+    return link_key >> 32

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hinlabel.errors import InvalidRequestError
 from hinlabel.methods import dispatch
 from hinlabel.methods.options import MethodOptions
 from hinlabel.methods.outcome import Outcome, Stages
@@ -28,5 +29,7 @@ class Answer:
 
 
 def answer(options: MethodOptions, data: NetworkData, progress: Progress = silent) -> Answer:
-    resolved = dispatch.resolve(options, data.catalog)
+    if options.engine == "dask":
+        raise InvalidRequestError("The dask engine works on stored networks. Store this one and start a run.")
+    resolved = dispatch.resolve(options, data.catalog).model_copy(update={"engine": "local"})
     return Answer(data, resolved, dispatch.run(resolved, data, Stages(progress)))

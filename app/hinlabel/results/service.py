@@ -16,13 +16,15 @@ from hinlabel.networks.keys import find_keys
 from hinlabel.networks.layout import NetworkData
 from hinlabel.networks.rows import matching, stored_rows
 from hinlabel.paging import Listing
+from hinlabel.results.ranking import ranked
 from hinlabel.results.schemas import ResultQuery
-from hinlabel.results.tables import digest_sheet, present, ranked, ranking_sheet, result_sheet
+from hinlabel.results.tables import digest_sheet, present, ranking_sheet, result_sheet
 from hinlabel.runs.schemas import Run
 from hinlabel.runs.service import describe, find_run
 from hinlabel.sheets import Sheets
 
 _MOST_PASSES = 8  # each batch of a sorted file touches every segment, so there must be few
+_MOST_BATCH_ROWS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +124,8 @@ def list_results(result: Result, type_name: str, query: ResultQuery) -> Listing:
     def show(rows: pl.DataFrame) -> pl.DataFrame:
         return result.shown(type_name, rows["object"]) if query.sort else present(data, type_name, result.classes, rows)
 
-    return Listing(pieces, show, data.catalog.types[type_name].n_objects // _MOST_PASSES if query.sort else 0)
+    batch_rows = min(data.catalog.types[type_name].n_objects // _MOST_PASSES, _MOST_BATCH_ROWS)
+    return Listing(pieces, show, batch_rows if query.sort else 0)
 
 
 def _filters(result: Result, query: ResultQuery) -> list[pl.Expr]:

@@ -5,17 +5,13 @@ A classifier's table has the columns ``key``, ``label`` (a class number), ``stat
 ``cluster``, ``component`` and ``label``. These are part of the storage format.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 
 from hinlabel.methods.diagnostics import STATUSES
-from hinlabel.methods.outcome import Outcome
 from hinlabel.networks.layout import NetworkData, detail_sheets, ids_sheet
-from hinlabel.sheets import Sheet, Sheets
+from hinlabel.sheets import Sheet
 
-_SEGMENT_BYTES = 256 * 1024
 _KEYED = pl.Schema({"key": pl.UInt32()})
 
 
@@ -32,21 +28,6 @@ def ranking_sheet(run_id: int, type_name: str) -> Sheet:
 def digest_sheet(run_id: int, name: str) -> Sheet:
     """One of the tables that ``insights.digest`` describes."""
     return Sheet(f"digests/{run_id}/{name}", _KEYED, segment_rows=8192, is_compressed=False)
-
-
-def fill_results(sheets: Sheets, run_id: int, outcome: Outcome) -> None:
-    for type_name, table in outcome.tables.items():
-        segment_rows = max(1, int(_SEGMENT_BYTES * len(table) / max(1, table.estimated_size())))
-        sheets.fill(replace(result_sheet(run_id, type_name), segment_rows=segment_rows), table)
-        if "confidence" in table.columns:
-            sheets.fill(ranking_sheet(run_id, type_name), ranked(table))
-    for name, table in outcome.digest().items():
-        sheets.fill(digest_sheet(run_id, name), table)
-
-
-def ranked(table: pl.DataFrame) -> pl.DataFrame:
-    rows = table.select("label", "status", "confidence", object="key")
-    return rows.sort("confidence", descending=True, nulls_last=True, maintain_order=True).with_row_index("key")
 
 
 def present(data: NetworkData, type_name: str, classes: list[str], rows: pl.DataFrame) -> pl.DataFrame:

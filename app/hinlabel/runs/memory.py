@@ -1,16 +1,18 @@
 """Whether a run will fit in a worker's memory, judged before anything is loaded."""
 
+import math
 import os
 import resource
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hinlabel.errors import TooLargeError
 from hinlabel.limits import GIB, MIB, Limits
 from hinlabel.methods.options import ClassifierOptions, GraphOptions, MethodOptions, SpectralOptions
 from hinlabel.networks.catalog import Catalog
 
-_START_BYTES = 350 * MIB
+START_BYTES = 350 * MIB
 _FACTOR_BYTES = 4 * GIB  # the most that closed_form's own limits allow
 _DEFAULT_NEIGHBOURS = 10
 
@@ -23,11 +25,12 @@ _COSTS = {
     "heat_kernel": (85, 40, 30),
     "spectral": (115, 150, 110),
 }
+_MIRROR_COSTS = (60, 24)  # for each mirror row, and for each of its columns in a block
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def estimate_memory_bytes(options: MethodOptions, catalog: Catalog) -> int:
-    """Estimate the peak memory of the worker's process, for resolved options. It errs on the high side."""
+def estimate_memory_bytes(options: MethodOptions, catalog: Catalog, *, n_members: int = 1) -> int:
+    """Estimate the peak memory of each process that works on a run, for resolved options. It errs on the high side."""
     n_objects = sum(entry.n_objects for entry in catalog.types.values())
     used, n_links, extra_bytes = list(catalog.relations), 0, 0
     if isinstance(options, GraphOptions):
@@ -47,7 +50,20 @@ def estimate_memory_bytes(options: MethodOptions, catalog: Catalog) -> int:
         else len(catalog.classes)
     )
     per_link, per_object, per_score = _COSTS[options.method]
-    return _START_BYTES + extra_bytes + per_link * n_links + n_objects * (per_object + per_score * n_columns)
+    shared_bytes = per_link * n_links + n_objects * (per_object + per_score * n_columns)
+    per_mirror = _MIRROR_COSTS[0] + _MIRROR_COSTS[1] * min(n_columns * (4 if options.method == "auto" else 1), 16)
+    mirror_bytes = per_mirror * count_mirrors(catalog, used, n_members)
+    return round(START_BYTES + extra_bytes + shared_bytes / n_members + mirror_bytes)
+
+
+def count_mirrors(catalog: Catalog, relations: Iterable[str], n_members: int) -> float:
+    """How many objects of other members one member's links touch, if they fall evenly. Hubs make it fewer."""
+    n_links: Counter[str] = Counter()
+    for name in relations:
+        n_links[catalog.relations[name].target_type] += catalog.relations[name].n_links
+    sizes = {name: max(catalog.types[name].n_objects, 1) for name in n_links}
+    n_touched = sum(-size * math.expm1(-n_links[name] / n_members / size) for name, size in sizes.items())
+    return n_touched * (1 - 1 / n_members)
 
 
 def memory_limit_bytes(limits: Limits) -> int:
@@ -60,11 +76,3 @@ def memory_limit_bytes(limits: Limits) -> int:
         with suppress(OSError, ValueError):
             found.append(int(Path(path).read_text()))
     return min(n_bytes for n_bytes in found if n_bytes > 0)
-
-
-def require_fit(options: MethodOptions, catalog: Catalog, limit_bytes: int) -> None:
-    if (n_bytes := estimate_memory_bytes(options, catalog)) > limit_bytes:
-        raise TooLargeError(
-            f"This run needs about {n_bytes / GIB:,.2f} GiB of memory, and a worker has {limit_bytes / GIB:,.2f} GiB. "
-            "Use a larger worker, fewer classes, or the method gnetmine, which needs the least."
-        )

@@ -16,10 +16,9 @@ from hinlabel.errors import HinlabelError
 from hinlabel.methods.options import RunRequest, parse_options
 from hinlabel.paging import Window
 from hinlabel.runs import service
-from hinlabel.runs.memory import memory_limit_bytes
+from hinlabel.runs.engines import Capacity
 from hinlabel.runs.schemas import Estimate, Run, WaitQuery
 from hinlabel.schemas import Page, PageQuery, Problem
-from hinlabel.settings import Settings
 
 router = APIRouter(prefix="/{network}", tags=["runs"])
 
@@ -46,7 +45,7 @@ async def start_run(
         network,
         options or parse_options({}),
         limits=context.settings,
-        memory_bytes=_worker_memory_bytes(context.settings),
+        capacity=Capacity.seen_by_api(context.settings),
         idempotency_key=idempotency_key,
     )
     context.wake_workers()
@@ -60,8 +59,8 @@ def estimate_run(
     network: NetworkName, context: Context, options: Annotated[RunRequest | None, Body(examples=_EXAMPLES)] = None
 ) -> Estimate:
     """Check a run request and estimate its memory, without queueing it."""
-    memory_bytes = _worker_memory_bytes(context.settings)
-    return service.estimate_run(context.database, network, options or parse_options({}), memory_bytes)
+    capacity = Capacity.seen_by_api(context.settings)
+    return service.estimate_run(context.database, network, options or parse_options({}), capacity)
 
 
 @router.get("/runs")
@@ -95,11 +94,6 @@ def delete_run(network: NetworkName, run: RunName, context: Context) -> None:
     """Remove a run and its results, stopping it if need be."""
     service.delete_run(context.database, network, run)
     context.wake_workers(to_sweep=True)
-
-
-def _worker_memory_bytes(settings: Settings) -> int | None:
-    """This machine's memory says nothing of workers that run elsewhere. Each of those checks for itself."""
-    return memory_limit_bytes(settings) if settings.workers or settings.max_run_memory_bytes else None
 
 
 async def _events(database: Database, run: Run) -> AsyncIterator[str]:

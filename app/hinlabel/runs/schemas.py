@@ -48,3 +48,6 @@ class Estimate(Reply):
     limit_bytes: int | None
     """What a worker has; null if the workers run elsewhere and no limit is set."""
     fits: bool | None
+    """Whether it fits in one worker."""
+    engine: Literal["local", "dask"] | None
+    """Where it would work, as far as this process knows; null if it would be refused."""

@@ -8,14 +8,15 @@ from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from hinlabel.db.database import Database
 from hinlabel.db.tables import networks, runs
-from hinlabel.errors import ConflictError, InvalidRequestError, RunNotFoundError, TooManyRequestsError
+from hinlabel.errors import ConflictError, InvalidRequestError, RunNotFoundError, TooLargeError, TooManyRequestsError
 from hinlabel.limits import DEFAULT_LIMITS, Limits
 from hinlabel.methods import dispatch
 from hinlabel.methods.options import TUNE, AutoOptions, MethodOptions
 from hinlabel.networks.catalog import Catalog
 from hinlabel.networks.service import find_network
 from hinlabel.paging import Window
-from hinlabel.runs.memory import estimate_memory_bytes, require_fit
+from hinlabel.runs.engines import Capacity
+from hinlabel.runs.memory import estimate_memory_bytes
 from hinlabel.runs.retention import remove_runs
 from hinlabel.runs.schemas import OPEN_STATUSES, Estimate, Run
 from hinlabel.schemas import Page
@@ -34,13 +35,12 @@ def start_run(
     options: MethodOptions,
     *,
     limits: Limits = DEFAULT_LIMITS,
-    memory_bytes: int | None = None,
+    capacity: Capacity | None = None,
     idempotency_key: str | None = None,
 ) -> Run:
     """Queue a run on the network's current version, which is then kept for as long as the run is.
 
-    ``memory_bytes`` is what a worker has, if that is known here. An idempotency key that this network has seen
-    gives the run that it first started.
+    An idempotency key that this network has seen gives the run that it first started.
     """
     digest = idempotency_key and hashlib.sha256(json.dumps(options.model_dump(), sort_keys=True).encode()).hexdigest()
     with database.writing() as connection:
@@ -49,8 +49,7 @@ def start_run(
             return describe(network, earlier)
         catalog = Catalog.model_validate(stored.catalog)
         parameters = _resolve(connection, network, options, catalog)
-        if memory_bytes is not None:
-            require_fit(parameters, catalog, memory_bytes)
+        engine = (capacity or Capacity()).choose_engine(parameters, catalog)
         n_queued = connection.scalar(select(func.count()).where(runs.c.status == "queued")) or 0
         if n_queued >= limits.max_queued_runs:
             raise TooManyRequestsError(f"{n_queued:,} runs are queued, which is the limit. Wait, or cancel some.")
@@ -58,7 +57,7 @@ def start_run(
             network_id=stored.id,
             network_version=stored.version,
             catalog=stored.catalog,
-            parameters=parameters.shown(),
+            parameters=parameters.shown() | {"engine": engine},
             request=parameters.model_dump(mode="json"),
             idempotency_key=idempotency_key,
             request_digest=digest,
@@ -70,11 +69,20 @@ def start_run(
         return describe(network, connection.execute(queue.returning(*_SHOWN)).one())
 
 
-def estimate_run(database: Database, network: str, options: MethodOptions, memory_bytes: int | None) -> Estimate:
+def estimate_run(database: Database, network: str, options: MethodOptions, capacity: Capacity) -> Estimate:
     with database.reading() as connection:
         catalog = Catalog.model_validate(find_network(connection, network).catalog)
-        needed = estimate_memory_bytes(_resolve(connection, network, options, catalog), catalog)
-    return Estimate(memory_bytes=needed, limit_bytes=memory_bytes, fits=memory_bytes and needed <= memory_bytes)
+        options = _resolve(connection, network, options, catalog)
+    try:
+        engine = capacity.choose_engine(options, catalog)
+    except TooLargeError:
+        engine = None
+    return Estimate(
+        memory_bytes=estimate_memory_bytes(options, catalog),
+        limit_bytes=capacity.memory_bytes,
+        fits=None if capacity.memory_bytes is None else capacity.fits(options, catalog),
+        engine=engine,
+    )
 
 
 def get_run(database: Database, network: str, run: str) -> Run:

@@ -66,7 +66,7 @@ def main() -> None:
     from hinlabel.db.database import Database
     from hinlabel.logs import set_up_logging
     from hinlabel.methods.warmup import warm_up
-    from hinlabel.runs.memory import memory_limit_bytes
+    from hinlabel.runs.engines import Capacity
     from hinlabel.runs.queue import Claim
     from hinlabel.settings import Settings
     from hinlabel.worker.job import ClaimLostError, carry_out
@@ -78,13 +78,13 @@ def main() -> None:
 
     settings = Settings(**parent.orders.get())
     set_up_logging(settings.log_format)
-    database, memory_bytes = Database(settings.url), memory_limit_bytes(settings)
+    database, capacity = Database(settings.url), Capacity.of_worker(settings)
     warm_up()
     while True:
         parent.report_idle()
         claim = Claim(**parent.orders.get())
         parent.progress = 0
-        carry_out(database, claim, progress, memory_bytes=memory_bytes)
+        carry_out(database, claim, progress, capacity)
 
 
 if __name__ == "__main__":

@@ -1,27 +1,24 @@
 """Carries out one claimed run: loads its version, applies the method and publishes the result."""
 
 import logging
-import sys
-import time
 from collections.abc import Hashable
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from hinlabel.db.database import Database
-from hinlabel.db.segments import saving
+from hinlabel.db.segments import Staging
 from hinlabel.db.tables import runs
-from hinlabel.errors import HinlabelError, UnavailableError, UnsolvableError
-from hinlabel.methods import dispatch
-from hinlabel.methods.options import parse_options
-from hinlabel.methods.outcome import Stages
-from hinlabel.results.tables import fill_results
+from hinlabel.errors import ClusterError, HinlabelError, UnavailableError, UnsolvableError
+from hinlabel.methods.options import MethodOptions, parse_options
+from hinlabel.networks.layout import NetworkData
 from hinlabel.runs import queue
-from hinlabel.runs.memory import require_fit
+from hinlabel.runs.computing import Report, compute
+from hinlabel.runs.engines import Capacity
 from hinlabel.runs.reruns import version_of, with_earlier_settings
-from hinlabel.sheets import Sheets
 from hinlabel_core.progress import Progress
 
 logger = logging.getLogger(__name__)
@@ -34,11 +31,11 @@ class ClaimLostError(Exception):
     """The run was cancelled, deleted or taken over, so its work is of no use."""
 
 
-def carry_out(database: Database, claim: queue.Claim, progress: Progress, *, memory_bytes: int = sys.maxsize) -> None:
+def carry_out(database: Database, claim: queue.Claim, progress: Progress, capacity: Capacity | None = None) -> None:
     """End the run as succeeded or failed. If the database is away, the run is left for another start."""
     try:
         try:
-            _run_and_publish(database, claim, Stages(progress), memory_bytes)
+            _run_and_publish(database, claim, progress, capacity or Capacity())
         except (ClaimLostError, IntegrityError):  # staging results breaks a foreign key once the run is deleted
             logger.info("Run %d is no longer this worker's.", claim.run_id)
         except UnavailableError as error:
@@ -60,28 +57,38 @@ def _explain(claim: queue.Claim, error: Exception) -> HinlabelError:
     return HinlabelError("The run failed on a fault in hinlabel. The worker's log has the details.")
 
 
-def _run_and_publish(database: Database, claim: queue.Claim, stages: Stages, memory_bytes: int) -> None:
+def _run_and_publish(database: Database, claim: queue.Claim, progress: Progress, capacity: Capacity) -> None:
     with database.reading() as connection:
         run = connection.execute(select(runs).where(runs.c.id == claim.run_id)).first()
     if run is None:
         raise ClaimLostError
-    data = replace(version_of(database, run), matrices=_matrices)
+    data, staging = version_of(database, run), Staging(database, run.network_id, run.id)
     options = with_earlier_settings(database, run, parse_options(run.request))
-    require_fit(options, data.catalog, memory_bytes)
-    outcome = dispatch.run(options, data, stages)
+    options = options.model_copy(update={"engine": capacity.choose_engine(options, data.catalog)})
+    if capacity.scheduler and options.engine == "dask":
+        _matrices.clear()
+        report = _compute_on_cluster(capacity.scheduler, options, data, staging, run.id, progress)
+    else:
+        report = compute(options, replace(data, matrices=_matrices), staging, run.id, progress)
 
-    stages.progress(0.9)
-    began, results = time.perf_counter(), Sheets()
-    fill_results(results, run.id, outcome)
-    with saving(database, results, network_id=run.network_id, version=0, run_id=run.id) as connection:
-        outcome.diagnostics.seconds["store"] = round(time.perf_counter() - began, 6)
+    with staging.publishing(version=0) as connection:
         success = {
             "status": "succeeded",
             "progress": 1,
             "parameters": options.shown(),
             "finished_at": database.now,
-            "diagnostics": outcome.diagnostics.model_dump(mode="json"),
-            "warnings": outcome.warnings,
+            "diagnostics": report.diagnostics.model_dump(mode="json"),
+            "warnings": report.warnings,
         }
         if not queue.update_if_held(connection, claim, success):
             raise ClaimLostError
+
+
+def _compute_on_cluster(
+    scheduler: str, options: MethodOptions, data: NetworkData, staging: Staging, run_id: int, progress: Progress
+) -> Report:
+    if find_spec("distributed") is None:
+        raise ClusterError("This worker has a Dask scheduler's address, but not Dask. Install hinlabel's extra `dask`.")
+    from hinlabel.cluster.coordinator import compute_on_cluster
+
+    return compute_on_cluster(scheduler, options, data.catalog, staging, run_id, progress)

@@ -32,7 +32,7 @@ def contradictions(
     as nothing else could speak for it. Costs five calls of ``classify``.
     """
     known = network.stack_labels(labels)
-    folds = assign_folds(known, fingerprints(network, known != NO_LABEL), _N_FOLDS)
+    folds = assign_folds(network, known, fingerprints(network, known != NO_LABEL), _N_FOLDS)
     rivals, confidences, leads = np.full(len(known), NO_LABEL), np.zeros(len(known)), np.zeros(len(known))
     for fold in range(folds.max() + 1):
         visible = network.split(np.where(folds == fold, NO_LABEL, known))

@@ -21,9 +21,13 @@ class Side:
     own_type: str
     other_type: str
     weights: csr_array | csc_array | Product
-    """Own objects x other objects."""
+    """Own objects x other objects, on local rows."""
     factor: float
     """How much the classifier lets the relation count."""
+    totals: Floats
+    """Each own object's total weight, over ``heaviest``."""
+    heaviest: float = 1.0
+    """Weights are divided by this before they are summed, so that no sum overflows."""
     unit: float = 1.0
     """The true weights are ``unit * weights``."""
 
@@ -40,15 +44,9 @@ class Side:
         return self.weights.n_pairs if isinstance(self.weights, Product) else int(self.weights.nnz)
 
     @cached_property
-    def heaviest(self) -> float:
-        """Weights are divided by this before they are summed, so that no sum overflows."""
-        return 1.0 if isinstance(self.weights, Product) else float(self.weights.data.max(initial=1e-300))
-
-    @cached_property
     def root_degrees(self) -> Floats:
         """The square root of each own object's total weight."""
-        totals = self.weights @ np.full((self.weights.shape[1], 1), 1 / self.heaviest)
-        return np.asarray(np.sqrt(totals[:, 0]) * np.sqrt(self.heaviest))
+        return np.asarray(np.sqrt(self.totals) * np.sqrt(self.heaviest))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,19 +58,22 @@ class Links:
     def of(cls, source: Network | Graph, factors: Mapping[str, float]) -> "Links":
         """The relations of a network or of a merged graph, with a factor for each. A factor of 0 leaves one out."""
         network = source.network if isinstance(source, Graph) else source
-        used = {name: relation for name, relation in network.relations.items() if factors[name] > 0}
+        if not all(factors[name] > 0 for name in network.relations):
+            network = network.keeping([name for name in network.relations if factors[name] > 0])
         sides = []
-        for name, relation in used.items():
-            sides.append(Side(name, relation.source_type, relation.target_type, relation.weights, factors[name]))
-            if not relation.is_within_type:
-                sides.append(Side(name, relation.target_type, relation.source_type, relation.weights.T, factors[name]))
-        return cls(source if isinstance(source, Graph) else Network(network.sizes, used), tuple(sides))
+        for name, relation in network.relations.items():
+            ends, sums = (relation.source_type, relation.target_type), network.sums[name]
+            views = [(ends, relation.weights, sums.sources), (ends[::-1], relation.weights.T, sums.targets)]
+            for (own, other), weights, totals in views[: 1 if relation.is_within_type else 2]:
+                totals = totals[network.part.bands[own].own]
+                sides.append(Side(name, own, other, weights, factors[name], totals, network.heaviest[name]))
+        return cls(source if isinstance(source, Graph) else network, tuple(sides))
 
     @classmethod
     def whole(cls, graph: Graph, name: str) -> "Links":
         """The graph of a path or of points, as one relation with the given name."""
         (type_name,) = graph.network.sizes
-        return cls(graph, (Side(name, type_name, type_name, graph.weights, 1.0, graph.unit),))
+        return cls(graph, (Side(name, type_name, type_name, graph.weights, 1.0, graph.degrees, unit=graph.unit),))
 
     @property
     def network(self) -> Network:

@@ -71,29 +71,27 @@ def decided(scores: Floats, confidences: Floats) -> TypeResult:
 
 
 def decision_factors(part: TypeResult) -> Floats:
-    """The factor that the decision gave each class, read back from ``confidences ∝ factors x scores``."""
-    members = _sample(part)
-    return _factors(part.confidences[members], part.scores[members])
+    """The decision's factor for each class, read back from a ``sample``'s ``confidences ∝ factors x scores``."""
+    return _factors(part.confidences, part.scores)
 
 
 def calibrated_factors(part: TypeResult, contrast: float, calibration: Calibration) -> Floats:
     """The same for ``auto``, whose calibration is undone first."""
-    members, n_classes = _sample(part), part.scores.shape[1]
-    scores, floor = part.scores[members], calibration.doubt / n_classes
+    n_classes = part.scores.shape[1]
+    scores, floor = part.scores, calibration.doubt / n_classes
     probes = np.tile(shares_of(1 + 1e-3 * np.eye(n_classes)[:1]), (len(scores), 1))
     probed = np.log(calibrated(probes, scores, contrast, calibration) - floor)
     slopes = ratio(probed[:, :1] - probed[:, -1:], probes[:, :1] - probes[:, -1:])
-    odds = np.log(np.maximum(part.confidences[members] - floor, _TINY))
+    odds = np.log(np.maximum(part.confidences - floor, _TINY))
     shares = ratio(odds - odds.mean(axis=1, keepdims=True), slopes) + 1 / n_classes
-    is_legible = (part.confidences[members] - floor).min(axis=1) > 1e-10
+    is_legible = (part.confidences - floor).min(axis=1) > 1e-10
     return _factors(shares[is_legible], scores[is_legible])
 
 
 def softmax_factors(part: TypeResult, scales: Floats) -> Floats:
     """The same for Poisson learning, whose ``confidences ∝ factors x exp(scores / scales)``."""
-    members = _sample(part)
-    odds = ratio(part.scores[members], scales[members, None])
-    return _factors(part.confidences[members], np.exp(odds - odds.max(axis=1, keepdims=True)))
+    odds = ratio(part.scores, scales[:, None])
+    return _factors(part.confidences, np.exp(odds - odds.max(axis=1, keepdims=True)))
 
 
 def softmax_scales(graph: Graph, scores: Floats) -> Floats:
@@ -116,7 +114,8 @@ def softmax_mean(attachments: Sequence[Attachment], shape: tuple[int, int]) -> F
     return np.asarray(np.exp(odds - odds.max(axis=1, keepdims=True)) * is_linked[:, None])
 
 
-def _sample(part: TypeResult) -> Integers:
+def sample(part: TypeResult) -> Integers:
+    """Enough of the predicted objects to read the factors from."""
     members = np.flatnonzero(part.statuses == Status.PREDICTED)
     return members[:: 1 + len(members) // _N_SAMPLED]
 

@@ -9,7 +9,7 @@ from hinlabel_core.compiling import kernel
 from hinlabel_core.insights.links import Links, Side
 from hinlabel_core.network import NO_LABEL
 from hinlabel_core.product import Product
-from hinlabel_core.threads import run_all
+from hinlabel_core.threads import over_rows, run_all
 
 
 def typicalities(links: Links, labels: Mapping[str, Integers], n_classes: int) -> dict[str, Floats]:
@@ -20,64 +20,78 @@ def typicalities(links: Links, labels: Mapping[str, Integers], n_classes: int) -
     ``q - p``. So a rare object scores little however lopsided it is, and so does a common one that serves all
     classes. Links count by their weight over the relation's mean. One pass over the links from each end.
     """
-
-    def of_side(side: Side) -> Floats:
-        own, other = labels[side.own_type], labels[side.other_type]
-        own_weights, totals, usual = _class_weights(side, own, other, n_classes)
-        found = np.zeros(len(own))
-        if usual.any():
-            weight = side.factor / max(each.factor for each in links.sides_of(side.own_type))
-            expected = np.clip(usual / usual.sum(), 1e-9, 1 - 1e-9)
-            _surprises(own, own_weights, totals, expected, weight * side.n_entries / totals.sum(), found)
-        return found
-
+    network, team = links.network, links.network.team
+    local = network.part.split(network.part.widened(np.concatenate([labels[name] for name in network.sizes])))
     sums = {name: np.zeros(len(part)) for name, part in labels.items()}
-    for side, found in zip(links.sides, run_all(of_side, links.sides), strict=True):
-        sums[side.own_type] += found
+    # Two sides at a time keep the cores busy, and hold little.
+    for pair in (links.sides[start : start + 2] for start in range(0, len(links.sides), 2)):
+        found = run_all(
+            lambda side: _class_weights(side, local[side.own_type], local[side.other_type], n_classes), pair
+        )
+        for side, weights in zip(pair, found, strict=True):
+            band, other = network.part.bands[side.own_type], labels[side.other_type]
+            band.collect(weights)
+            usual = team.total(np.bincount(other - NO_LABEL, links.opposite(side).totals, minlength=n_classes + 1))[1:]
+            if usual.any():
+                share = side.factor / max(each.factor for each in links.sides_of(side.own_type))
+                expected = np.clip(usual / usual.sum(), 1e-9, 1 - 1e-9)
+                scale = share * team.total(side.n_entries) / usual.sum()
+                _add_surprises(labels[side.own_type], weights[band.own], expected, scale, sums[side.own_type])
     return sums
 
 
-def _class_weights(side: Side, own: Integers, other: Integers, n_classes: int) -> tuple[Floats, Floats, Floats]:
-    """Each object's weight to its own class and to any class, and each class's weight from all objects."""
+def _class_weights(side: Side, own: Integers, other: Integers, n_classes: int) -> Floats:
+    """Two columns: each object's weight to its own class, and to any class."""
     weights = side.weights
     if isinstance(weights, Product):
         by_class = weights @ (other[:, None] == np.arange(n_classes)).astype(np.float64)
-        return by_class[np.arange(len(own)), own], by_class.sum(axis=1), by_class.sum(axis=0)
-    arrays = weights.indptr, weights.indices, weights.data
-    return _sum_links(*arrays, weights.format == "csr", 1 / side.heaviest, own, other, n_classes)
+        return np.column_stack([by_class[np.arange(len(own)), own], by_class.sum(axis=1)])
+    sums, add_up = np.zeros((len(own), 2)), _add_by_row if weights.format == "csr" else _add_by_column
+    add_up(weights.indptr, weights.indices, weights.data, 1 / side.heaviest, own, other, sums)
+    return sums
+
+
+def _add_surprises(own: Integers, weights: Floats, expected: Floats, scale: float, out: Floats) -> None:
+    over_rows(lambda rows: _surprises(own[rows], weights[rows], expected, scale, out[rows]), len(own))
 
 
 @kernel
-def _sum_links(
-    indptr: Integers,
-    indices: Integers,
-    weights: Floats,
-    is_by_row: bool,
-    unit: float,
-    own: Integers,
-    other: Integers,
-    n_classes: int,
-) -> tuple[Floats, Floats, Floats]:
-    sums, usual = np.zeros((len(own), 2)), np.zeros(n_classes)
-    for outer in range(len(indptr) - 1):
-        for link in range(indptr[outer], indptr[outer + 1]):
-            inner = np.int64(indices[link])
-            member, label = (outer, other[inner]) if is_by_row else (inner, other[outer])
-            if label != NO_LABEL:
-                weight = unit * weights[link]
-                sums[member, 0] += weight * (label == own[member])
-                sums[member, 1] += weight
-                usual[label] += weight
-    return sums[:, 0].copy(), sums[:, 1].copy(), usual
+def _add_by_row(
+    indptr: Integers, indices: Integers, weights: Floats, unit: float, own: Integers, other: Integers, sums: Floats
+) -> None:
+    for member in range(len(own)):
+        to_own = to_any = 0.0
+        for link in range(np.uint64(indptr[member]), np.uint64(indptr[member + 1])):
+            label = other[np.uint64(indices[link])]
+            to_own += unit * weights[link] * (label == own[member])
+            to_any += unit * weights[link] * (label != NO_LABEL)
+        sums[member, 0], sums[member, 1] = to_own, to_any
 
 
 @kernel
-def _surprises(own: Integers, own_weights: Floats, totals: Floats, expected: Floats, scale: float, out: Floats) -> None:
+def _add_by_column(
+    indptr: Integers, indices: Integers, weights: Floats, unit: float, own: Integers, other: Integers, sums: Floats
+) -> None:
+    for column, label in enumerate(other):
+        if label != NO_LABEL:
+            for link in range(np.uint64(indptr[column]), np.uint64(indptr[column + 1])):
+                member = np.uint64(indices[link])
+                sums[member, 0] += unit * weights[link] * (label == own[member])
+                sums[member, 1] += unit * weights[link]
+
+
+@kernel
+def _surprises(own: Integers, weights: Floats, expected: Floats, scale: float, out: Floats) -> None:
+    """``KL(q, p)`` takes no logarithm of q where that is 0 or 1, as it is for most objects."""
+    log_p, log_rest = np.log(expected), np.log1p(-expected)
     for member, label in enumerate(own):
-        if label != NO_LABEL and totals[member] > 0:
-            q, p = min(own_weights[member] / totals[member], 1.0), expected[label]
-            divergence = (q * np.log(q / p) if q > 0 else 0) + ((1 - q) * np.log((1 - q) / (1 - p)) if q < 1 else 0)
-            out[member] = scale * totals[member] * np.copysign(divergence, q - p)
+        total = weights[member, 1]
+        if label != NO_LABEL and total > 0:
+            q = min(weights[member, 0] / total, 1.0)
+            divergence = -q * log_p[label] - (1 - q) * log_rest[label]
+            if 0 < q < 1:
+                divergence += q * np.log(q) + (1 - q) * np.log(1 - q)
+            out[member] += scale * total * np.copysign(divergence, q - expected[label])
 
 
 def most_typical(typicality: Floats, labels: Integers, n_per_class: int) -> Integers:

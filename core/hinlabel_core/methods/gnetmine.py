@@ -10,6 +10,7 @@ from hinlabel_core.arrays import Floats
 from hinlabel_core.classification import Classification
 from hinlabel_core.decision import Decision, Rule, decide
 from hinlabel_core.errors import InputError
+from hinlabel_core.estimate import Estimate
 from hinlabel_core.network import NO_LABEL, Labels, Network, require_known
 from hinlabel_core.options import Solver, require_choice, require_tolerance
 from hinlabel_core.progress import Progress, silent, stage
@@ -53,12 +54,12 @@ def gnetmine(
     class is still in doubt. ``iterative`` costs O(links x classes x sqrt(λ / α)).
     """
     known = network.stack_labels(labels)
-    rule = Rule.checked(decision, priors, n_classes=int(known.max()) + 1)
+    rule = Rule.checked(decision, priors, n_classes=network.count_classes(known))
     require_choice("solver", solver, Solver)
     require_tolerance(tolerance)
     lambdas = fill_weights(relation_weights, network.relations, "relation")
     alphas = fill_weights(label_weights, network.sizes, "type")
-    network = Network(network.sizes, {name: r for name, r in network.relations.items() if lambdas[name] > 0})
+    network = network.keeping([name for name, weight in lambdas.items() if weight > 0])
 
     system = propagation_system(network, lambdas, alphas)
     b = np.zeros((network.n_objects, rule.n_classes))
@@ -67,8 +68,12 @@ def gnetmine(
         b[rows][objects, classes[objects]] = alphas[name] / system.diagonal[rows][objects]
 
     approximate = approximator(system, solver, stage(progress, 0.1, 0.6))
-    solution = solve(system, b, approximate, tolerance=tolerance, progress=stage(progress, 0.1, 0.6))
-    return decide(network, known, estimate(solution, approximate, stage(progress, 0.6, 0.95)), rule)
+
+    def first_estimate() -> Estimate:
+        solution = solve(system, b, approximate, tolerance=tolerance, progress=stage(progress, 0.1, 0.6))
+        return estimate(solution, approximate, stage(progress, 0.6, 0.95))
+
+    return decide(network, known, first_estimate(), rule)  # with no name here, it is freed once it is sharpened
 
 
 def fill_weights(given: Weights, names: Iterable[str], kind: Literal["relation", "type"]) -> dict[str, float]:
@@ -91,6 +96,8 @@ def approximator(system: FixedPoint, solver: Solver, progress: Progress) -> Appr
     """The solver of that name, set up for the system. Only ``closed_form`` has work to report."""
     if solver == "iterative":
         return Chebyshev(system)
+    if not system.part.team.is_alone:
+        raise InputError("The closed_form solver needs the whole network in one process. Choose iterative.")
     solve_exactly = factorize(system.matrix(), progress)
 
     def approximate(b: Floats, reduction: float, progress: Progress = silent) -> tuple[Floats, int]:

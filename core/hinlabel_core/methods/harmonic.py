@@ -52,7 +52,7 @@ def harmonic(
     require_tolerance(tolerance)
     if not 0 <= eta <= 1:
         raise InputError(f"eta is {eta:g}; it is a probability, so it must be from 0 to 1.")
-    targets = stack_external(graph, external or {}, n_classes=int(known.max()) + 1)
+    targets = stack_external(graph, external or {}, n_classes=graph.network.count_classes(known))
     rule = Rule.checked(decision, priors, n_classes=targets.shape[1])
 
     problem = _Problem.of(graph, known, targets, eta if external else 0)
@@ -78,19 +78,20 @@ class _Problem:
     @classmethod
     def of(cls, graph: Graph, known: Integers, targets: Floats, eta: float) -> "_Problem":
         is_free = known == NO_LABEL
+        degrees, team = graph.degrees, graph.network.team
         is_covered = is_free & targets.any(axis=1) if eta > 0 else np.zeros_like(is_free)
         sources = np.flatnonzero(~is_free)
         targets[sources] = 0
         targets[sources, known[sources]] = 1
-        is_free &= ~(is_covered & ((graph.degrees == 0) | (eta == 1)))
+        is_free &= ~(is_covered & ((degrees == 0) | (eta == 1)))
         system, free = graph.laplacian.restricted(is_free), np.flatnonzero(is_free)
         b = graph.spread_from(~is_free, targets).take(free, axis=0)
         if 0 < eta < 1:
-            ties = eta / (1 - eta) * (graph.degrees * is_covered)[free]
+            ties = eta / (1 - eta) * (degrees * is_covered)[free]
             system, b = replace(system, ground=system.ground + ties), b + ties[:, None] * targets[free]
-        is_present = _present_classes(system.components, b)
-        classes = np.argsort(np.einsum("ij,ij->j", b, b), kind="stable")
-        classes = np.append(classes[:-1][np.asarray(is_present.any(axis=0))[classes[:-1]]], classes[-1])
+        is_present = system.marked(b > 0)
+        classes = np.argsort(team.total(np.einsum("ij,ij->j", b, b)), kind="stable")
+        classes = np.append(classes[:-1][team.highest(np.asarray(is_present.any(axis=0)))[classes[:-1]]], classes[-1])
         return cls(
             system.anchored(), b.take(classes[:-1], axis=1), is_free, targets, is_present, classes[:-1], classes[-1]
         )
@@ -104,17 +105,7 @@ class _Problem:
         scores = self.targets.copy()
         classes = self.solved_classes, self.last_class, self.system.components, self.is_present
         error = _fill_scores(solution.x, solution.errors, self.is_free, *classes, scores)
-        return solution.as_estimate(scores, error, self.estimate)
-
-
-@kernel
-def _present_classes(components: Integers, b: Floats) -> Mask:
-    is_present = np.zeros((components.max() + 1 if len(b) else 0, b.shape[1]), dtype=np.bool_)
-    for row in range(len(b)):
-        for column in range(b.shape[1]):
-            if b[row, column] > 0:
-                is_present[components[row], column] = True
-    return is_present
+        return solution.as_estimate(scores, self.system.team.highest(error), self.estimate)
 
 
 @kernel

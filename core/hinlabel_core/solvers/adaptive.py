@@ -86,9 +86,9 @@ def _diagonal_trial(system: Laplacian) -> _Trial:
     """The terms on which the diagonal may try.
 
     Where a few hops reach thousands of rows, coarse levels stay dense and cost much, and the diagonal often stalls
-    for a while before it gains fast. A ``Product`` cannot be coarsened at all.
+    for a while before it gains fast. An implicit matrix cannot be coarsened at all.
     """
-    if system.is_product:
+    if system.is_implicit:
         return _IN_A_SMALL_WORLD._replace(n_steps=_MAX_DIAGONAL_STEPS)
     links, near = system.links(), np.array([system.diagonal.argmax()])
     for _ in range(_SMALL_WORLD_HOPS):

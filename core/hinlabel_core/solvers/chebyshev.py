@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-from hinlabel_core.arrays import Floats
 from hinlabel_core.errors import TooCostlyError
 from hinlabel_core.progress import Progress, silent, stage
-from hinlabel_core.solvers.sweep import Block, Sweep, as_block, column_blocks, zero_block
-from hinlabel_core.solvers.system import FixedPoint
+from hinlabel_core.solvers.sweep import Block, by_blocks, zero_block
+from hinlabel_core.solvers.system import FixedPoint, TypeSweep
+from hinlabel_core.threads import converted
 
 MAX_ITERATIONS = 100_000
 _MIN_GAP_FOR_FLOAT32 = 1e-3  # nearer to 1 than this, the spectrum magnifies single-precision rounding too much
@@ -27,31 +27,26 @@ class Chebyshev:
         self._system = system
         self.dtype = np.float32 if allow_single and 1 - system.radius > _MIN_GAP_FOR_FLOAT32 else np.float64
         exact = system.coupling
-        rounded = csr_array((exact.data.astype(self.dtype, copy=False), exact.indices, exact.indptr), exact.shape)
-        self._free = Sweep.over(rounded, system.free_rows)
-        self._core = Sweep.over(rounded, system.core_rows)
+        rounded = csr_array((converted(exact.data, self.dtype), exact.indices, exact.indptr), exact.shape)
+        self._free = TypeSweep.over(rounded, system.part, system.free_types)
+        self._core = TypeSweep.over(rounded, system.part, system.core_types)
         low, high = system.core_spectrum
         self._step = 2 / (2 - low - high)
         self._contraction = (high - low) / (2 - low - high)
 
-    def __call__(self, b: Floats, reduction: float, progress: Progress = silent) -> tuple[Floats, int]:
-        """Return x with a residual of about ``reduction`` times b's norm, and the number of iterations.
+    def __call__(self, b: Block, reduction: float, progress: Progress = silent) -> tuple[Block, int]:
+        """Return x, of the solver's ``dtype``, with a residual of about ``reduction`` times b's, and the iterations.
 
         One iteration follows each link once in each direction. Rounding limits the reduction to about 1e-7.
         """
-        x, n_iterations = self.in_own_precision(b, reduction, progress)
-        return np.ascontiguousarray(x, dtype=np.float64), n_iterations
+        n_iterations, n_columns = self._count_iterations(max(reduction, 1e-7)), b.shape[1]
 
-    def in_own_precision(self, b: Block, reduction: float, progress: Progress = silent) -> tuple[Block, int]:
-        """The same, but x has the solver's ``dtype``. Nothing is copied if b is a block of that type."""
-        n_iterations = self._count_iterations(max(reduction, 1e-7))
-        n_columns = b.shape[1]
-        parts = []
-        for columns in column_blocks(n_columns):
+        def solve(columns: slice) -> Block:
             report = stage(progress, columns.start / n_columns, columns.stop / n_columns)
-            block = self._iterate(as_block(b[:, columns], self.dtype), n_iterations, report)
-            parts.append(block[:, : columns.stop - columns.start])
-        return parts[0] if len(parts) == 1 else np.hstack(parts), n_iterations
+            x = self._iterate(self._system.local_block(b[:, columns], self.dtype), n_iterations, report)
+            return self._system.part.own(x)
+
+        return by_blocks(solve, n_columns), n_iterations
 
     def _count_iterations(self, reduction: float) -> int:
         if self._contraction == 0:
@@ -67,13 +62,16 @@ class Chebyshev:
         return max(1, math.ceil(needed / gain))
 
     def _iterate(self, b: Block, n_iterations: int, progress: Progress) -> Block:
+        part, free, core = self._system.part, self._free.types, self._core.types
         x, previous = (zero_block(len(b), b.shape[1], b.dtype) for _ in range(2))
-        for rows in self._system.free_rows:
+        for rows in part.own_rows(free):
             x[rows] = b[rows]
         for iteration, weight in zip(range(n_iterations), self._weights(), strict=False):
             progress(iteration / n_iterations)
+            part.share(x, free)
             self._core(x, b, previous, (weight * self._step, weight * (1 - self._step), 1 - weight))
             x, previous = previous, x
+            part.share(x, core)
             self._free(x, b, x)
         return x
 

@@ -20,7 +20,7 @@ class ConjugateGradients:
         self.system = system
         blocks = (zero_block(system.n_rows, width, system.ground.dtype) for _ in range(4))
         self.x, self.residuals, self._direction, self._image = blocks
-        self._total_ground = system.ground.sum(dtype=np.float64)
+        self._total_ground = system.team.total(system.ground.sum(dtype=np.float64))
         self._ones = np.ones_like(system.ground)
         self._curvature = self._last_fit = self._zeros = np.zeros(width)
         self._sums = np.zeros((3, width))

@@ -34,7 +34,7 @@ class Islands:
     @classmethod
     def of(cls, system: Laplacian, b: Floats) -> "Islands | None":
         """None if there is no island, which takes one pass over the weights unless they differ widely."""
-        if system.is_product or not (found := list(_find(system, b))):
+        if system.is_implicit or not (found := list(_find(system, b))):
             return None
         rows, links = np.concatenate(found), system.links()
         is_kept = np.ones(system.n_rows, dtype=np.bool_)

@@ -52,7 +52,7 @@ class Solution:
         error, sharpen = float(error + _EPSILON * scores.shape[1]), self.sharpen
         if sharpen is None and not error <= _WORST_ESTIMATE:
             raise _too_uneven()
-        if sharpen is None or not self.errors.any():
+        if sharpen is None:
             return Estimate(scores, error, self.residual, self.n_iterations)
         return Estimate(scores, error, self.residual, self.n_iterations, lambda goal: convert(sharpen(goal / error)))
 
@@ -72,9 +72,9 @@ def solve(
     tolerance) times its largest value, as far as double precision can show it. Raises ``ConvergenceError`` where
     the error stays above 1e-4 and the system is too large to eliminate.
     """
-    if not b.any():
+    if not system.team.any(b):
         return Solution(np.zeros(b.shape), np.zeros(len(b)), 0, 0)
-    if system.n_rows <= _ELIMINATED_ROWS and not system.is_product:
+    if system.n_rows <= _ELIMINATED_ROWS and not system.is_implicit:
         return _eliminated(system, b, progress)
     error = tolerance if error is None else error
     with np.errstate(all="ignore"):  # a route that overflows fails its check, and the next is tried
@@ -190,7 +190,7 @@ class _State:
         x += self.x
         residuals = self.b - self.system.times(x)
         lags, norms = self.system.measure(residuals)
-        sizes, n_steps = column_sizes(x), self.n_iterations + n_steps
+        sizes, n_steps = self.system.team.highest(column_sizes(x)), self.n_iterations + n_steps
         return replace(self, x=x, residuals=residuals, lags=lags, norms=norms, sizes=sizes, n_iterations=n_steps)
 
     def solution(self, progress: Progress, *, is_final: bool = False) -> Solution:
@@ -202,6 +202,7 @@ class _State:
 
         errors = self.errors_per_step.sum() * self.x[:, -1]
         residual = float(self.relative_residuals[:-1].max(initial=0))
+        is_final = is_final or not self.system.team.any(errors)
         return Solution(self.x[:, :-1], errors, residual, self.n_iterations, None if is_final else sharpen)
 
 

@@ -8,15 +8,17 @@ import numpy as np
 from hinlabel_core.arrays import Floats
 from hinlabel_core.compiling import kernel
 from hinlabel_core.errors import ConvergenceError
+from hinlabel_core.estimate import SMALLEST_SCORE
 from hinlabel_core.progress import Progress, silent
+from hinlabel_core.solvers.sweep import Block
 from hinlabel_core.solvers.system import FixedPoint
-from hinlabel_core.threads import over_rows
+from hinlabel_core.threads import converted, over_rows
 
 
 class Approximator(Protocol):
     """Solves ``x = M x + b`` until the residual is about ``reduction`` times b; also returns its iterations."""
 
-    def __call__(self, b: Floats, reduction: float, progress: Progress = ...) -> tuple[Floats, int]: ...
+    def __call__(self, b: Floats, reduction: float, progress: Progress = ...) -> tuple[Block, int]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +32,35 @@ class Solution:
     """``M x + b - x``."""
     residual: float
     """The largest of the columns' ``|d b - A x| / |d b|``."""
+    lags: Floats
+    """Each row's largest residual, as a share of its largest value."""
+    smallest: float
+    """The least of the rows' largest values that is not zero."""
+    b_norm: float
     n_iterations: int
 
     @classmethod
     def measure(cls, system: FixedPoint, b: Floats, x: Floats, n_iterations: int) -> "Solution":
-        residuals = system.residuals(x, b)
-        return cls(system, b, x, residuals, _relative_norm(system.diagonal, residuals, b), n_iterations)
+        residuals, lags, team = system.residuals(x, b), np.empty(len(x)), system.part.team
+        arrays = system.diagonal, b, x, residuals, lags
+        squares, sizes = zip(*over_rows(lambda rows: _measure(*(array[rows] for array in arrays)), len(x)), strict=True)
+        above, below, plain = team.total(np.sum(squares, axis=0))
+        residual = float(np.sqrt(np.max(above / np.maximum(below, np.finfo(float).tiny))))
+        smallest = float(team.lowest(min(sizes)))
+        return cls(system, b, x, residuals, residual, lags, smallest, float(np.sqrt(plain.sum())), n_iterations)
+
+    @property
+    def lag(self) -> float:
+        return float(self.system.part.team.highest(self.lags.max(initial=0)))
 
     def corrected(self, approximate: Approximator, reduction: float, progress: Progress = silent) -> "Solution":
         """Solve for the error that is left, and take it away."""
-        x, n_iterations = approximate(self.residuals, reduction, progress)
-        x += self.x
-        return Solution.measure(self.system, self.b, x, self.n_iterations + n_iterations)
+        return Solution.measure(self.system, self.b, *self._moved(*approximate(self.residuals, reduction, progress)))
+
+    def _moved(self, step: Block, n_iterations: int) -> tuple[Floats, int]:
+        x = np.empty(self.x.shape)
+        over_rows(lambda rows: np.add(self.x[rows], step[rows], out=x[rows]), len(x))
+        return x, self.n_iterations + n_iterations
 
 
 def solve(
@@ -51,7 +70,8 @@ def solve(
 
     Raises ``ConvergenceError`` when a correction no longer halves the residual.
     """
-    solution = Solution.measure(system, b, *approximate(b, tolerance, progress))
+    x, n_iterations = approximate(b, tolerance, progress)
+    solution = Solution.measure(system, b, x := converted(x, np.float64), n_iterations)
     while not solution.residual <= tolerance:
         better = solution.corrected(approximate, tolerance / solution.residual / 2, lambda _: progress(1))
         if not better.residual <= max(tolerance, solution.residual / 2):
@@ -63,19 +83,20 @@ def solve(
     return solution
 
 
-def _relative_norm(diagonal: Floats, residuals: Floats, b: Floats) -> float:
-    above, below = sum(over_rows(lambda rows: _squares(diagonal[rows], residuals[rows], b[rows]), len(b)), np.zeros(1))
-    return float(np.sqrt(np.max(above / np.maximum(below, np.finfo(float).tiny))))
-
-
 @kernel
-def _squares(diagonal: Floats, residuals: Floats, b: Floats) -> Floats:
-    """Each column's sum of squares, for ``d * residuals`` and for ``d * b``."""
-    sums = np.empty((2, b.shape[1]))
-    for column in range(b.shape[1]):
-        above = below = 0.0
-        for row in range(len(diagonal)):
-            above += (diagonal[row] * residuals[row, column]) ** 2
-            below += (diagonal[row] * b[row, column]) ** 2
-        sums[0, column], sums[1, column] = above, below
-    return sums
+def _measure(diagonal: Floats, b: Floats, x: Floats, residuals: Floats, lags: Floats) -> tuple[Floats, float]:
+    """Fill in the lags. Return each column's sum of squares for ``d r``, ``d b`` and ``b``, and the smallest row."""
+    sums, smallest = np.zeros((3, b.shape[1])), 1.0
+    for row in range(len(x)):
+        size = excess = source = 0.0
+        for column in range(x.shape[1]):
+            size = max(size, abs(x[row, column]))
+            excess = max(excess, abs(residuals[row, column]))
+            source += abs(b[row, column])
+            sums[0, column] += (diagonal[row] * residuals[row, column]) ** 2
+        for column in range(x.shape[1] if source else 0):
+            sums[1, column] += (diagonal[row] * b[row, column]) ** 2
+            sums[2, column] += b[row, column] ** 2
+        lags[row] = excess / max(size, SMALLEST_SCORE)
+        smallest = min(smallest, size if size > 0 else 1.0)
+    return sums, smallest

@@ -16,30 +16,28 @@ from hinlabel_core.errors import ConvergenceError
 from hinlabel_core.estimate import SMALLEST_SCORE, Estimate
 from hinlabel_core.progress import Progress, silent
 from hinlabel_core.solvers.refinement import Approximator, Solution
-from hinlabel_core.threads import over_rows
 
 _SMALLEST_LAG = 1e-14  # what double precision can reliably reach
 _LOCAL_SHARE = 0.001  # when rows with fewer of all links than this lag behind, only those rows are worked on
 _MAX_GLOBAL_ROUNDS = 4
+_MAX_LAGGING_ROUNDS = 500
+_LAGGING_REDUCTION = 1e-6
 _LINKS_BETWEEN_REPORTS = 20_000_000
 _MAX_LOCAL_SWEEPS = 1_000_000
 
 
 def estimate(solution: Solution, approximate: Approximator, progress: Progress = silent) -> Estimate:
     """Bound the error of each row, and offer to lower that bound."""
-    lags, smallest = _lags(solution.x, solution.residuals)
-    return _estimate(solution, approximate, float(lags.max()), smallest, progress)
+    return _estimate(solution, approximate, solution.lag, progress)
 
 
-def _estimate(
-    solution: Solution, approximate: Approximator, lag: float, smallest: float, progress: Progress
-) -> Estimate:
-    walk_length = _walk_length(solution, smallest)
+def _estimate(solution: Solution, approximate: Approximator, lag: float, progress: Progress) -> Estimate:
+    walk_length = _walk_length(solution)
 
     def sharpen(error: float) -> Estimate:
         goal = max(error / walk_length, _SMALLEST_LAG)
-        better, smallest = _settle(solution, approximate, goal, progress)
-        return _estimate(better, approximate, goal, smallest, progress)
+        better = _settle(solution, approximate, goal, progress)
+        return _estimate(better, approximate, min(goal, better.lag), progress)
 
     return Estimate(
         scores=solution.x,
@@ -50,31 +48,53 @@ def _estimate(
     )
 
 
-def _walk_length(solution: Solution, smallest: float) -> float:
+def _walk_length(solution: Solution) -> float:
     """Bound the mean length of the walks to the row with the smallest values.
 
     Walks of length t add at most ``radius^t |b|`` to a value, so long ones cannot make up much of it.
     """
     gap = 1 - solution.system.radius
-    reach = solution.system.diagonal_spread * math.sqrt(np.einsum("ij,ij", solution.b, solution.b)) / gap
-    return (1 + max(0.0, math.log(reach) - math.log(smallest))) / gap
+    reach = solution.system.diagonal_spread * solution.b_norm / gap
+    return (1 + max(0.0, math.log(reach) - math.log(solution.smallest))) / gap
 
 
-def _settle(solution: Solution, approximate: Approximator, goal: float, progress: Progress) -> tuple[Solution, float]:
-    """Bring every lag down to the goal: by whole iterations while most rows lag, then row by row."""
-    n_links = np.diff(solution.system.coupling.indptr)
+def _settle(solution: Solution, approximate: Approximator, goal: float, progress: Progress) -> Solution:
+    """Bring every lag down to the goal: by whole iterations while most rows lag, then only where they do."""
+    part = solution.system.part
+    n_links = part.narrowed(np.diff(solution.system.coupling.indptr))
     for n_rounds in range(_MAX_GLOBAL_ROUNDS + 1):
-        lags, smallest = _lags(solution.x, solution.residuals)
-        behind = lags > goal
-        if n_rounds == _MAX_GLOBAL_ROUNDS or n_links.sum(where=behind) <= _LOCAL_SHARE * n_links.sum():
+        behind = solution.lags > goal
+        n_behind, n_all = part.team.total(np.array([(n_links * behind).sum(), n_links.sum()]))
+        if n_rounds == _MAX_GLOBAL_ROUNDS or n_behind <= _LOCAL_SHARE * n_all:
             break
-        sample = lags[:: 1 + len(lags) // 10_000]
-        solution = solution.corrected(approximate, goal / max(goal, np.quantile(sample, 0.999)) / 8, progress)
-    if behind.any():
-        x = _relax_rows(solution, behind, goal, progress)
-        solution = Solution.measure(solution.system, solution.b, x, solution.n_iterations)
-        smallest = _lags(solution.x, solution.residuals)[1]
-    return solution, smallest
+        sample = part.team.joined(solution.lags[:: 1 + len(behind) // 10_000])
+        usual = np.quantile(sample, 0.999, method="higher")
+        solution = solution.corrected(approximate, goal / max(goal, usual) / 8, progress)
+    if not part.team.any(behind):
+        return solution
+    if not part.team.is_alone:
+        return _correct_lagging(solution, approximate, goal, progress)
+    x = _relax_rows(solution, behind, goal, progress)
+    return Solution.measure(solution.system, solution.b, x, solution.n_iterations)
+
+
+def _correct_lagging(solution: Solution, approximate: Approximator, goal: float, progress: Progress) -> Solution:
+    """For a team, in which no member has all the links of a row: solve for the residuals of the lagging rows alone.
+
+    Scaled up, they stay within single precision's range. Each round gains about six digits on the largest of them.
+    """
+    team = solution.system.part.team
+    for _ in range(_MAX_LAGGING_ROUNDS):
+        residuals = solution.residuals * (solution.lags > goal / 2)[:, None]
+        scale = team.highest(max(residuals.max(initial=0), -residuals.min(initial=0)))
+        residuals /= scale
+        x, n_iterations = approximate(residuals, _LAGGING_REDUCTION, lambda _: progress(1))
+        np.multiply(x, scale, out=residuals, dtype=np.float64)
+        residuals += solution.x
+        solution = Solution.measure(solution.system, solution.b, residuals, solution.n_iterations + n_iterations)
+        if solution.lag <= goal:
+            return solution
+    raise _unsettled(team.total(np.count_nonzero(solution.lags > goal)))
 
 
 def _relax_rows(solution: Solution, waiting: Mask, goal: float, progress: Progress) -> Floats:
@@ -96,27 +116,11 @@ def _relax_rows(solution: Solution, waiting: Mask, goal: float, progress: Progre
         )
         if n_waiting == 0:
             return x
-    raise ConvergenceError(f"The scores of {n_waiting:,} objects did not settle. Raise the label weights.")
+    raise _unsettled(n_waiting)
 
 
-def _lags(x: Floats, residuals: Floats) -> tuple[Floats, float]:
-    """Return each row's lag, and the smallest of the rows' largest values that is not zero."""
-    lags = np.empty(len(x))
-    return lags, min(over_rows(lambda rows: _measure_lags(x[rows], residuals[rows], lags[rows]), len(x)))
-
-
-@kernel
-def _measure_lags(x: Floats, residuals: Floats, lags: Floats) -> float:
-    smallest = 1.0
-    for row in range(len(x)):
-        size = excess = 0.0
-        for column in range(x.shape[1]):
-            size = max(size, abs(x[row, column]))
-            excess = max(excess, abs(residuals[row, column]))
-        lags[row] = excess / max(size, SMALLEST_SCORE)
-        if size > 0:
-            smallest = min(smallest, size)
-    return smallest
+def _unsettled(n_rows: int | np.intp) -> ConvergenceError:
+    return ConvergenceError(f"The scores of {n_rows:,} objects did not settle. Raise the label weights.")
 
 
 @kernel

@@ -4,7 +4,7 @@ A block is a row-major array whose rows are as wide as a SIMD vector, so that fo
 one fused multiply-add, whatever the number of classes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 
 from hinlabel_core.compiling import kernel
 from hinlabel_core.solvers.lanes import load, prefetch, store, zeros
-from hinlabel_core.threads import MIN_LINKS_FOR_THREADS, n_threads, run_all
+from hinlabel_core.threads import MIN_LINKS_FOR_THREADS, n_threads, over_rows, run_all
 
 Block = NDArray[np.floating[Any]]
 
@@ -23,6 +23,7 @@ BLOCK_WIDTHS = (2, 4, 8, 16)
 _CACHE_LINE_BYTES = 64
 PREFETCH_LINKS = 96
 _PARTIAL_SUM_LINKS = 128  # a hub's links are summed in runs of this length, which keeps rounding errors small
+LINKS_AT_ONCE = 4  # a row is followed in steps of this many links, so that the processor can guess where it ends
 _ROW_COST_LINKS = 4  # starting a row takes about as long as following this many links
 _LINKS_PER_TASK = 500_000
 
@@ -31,6 +32,18 @@ def column_blocks(n_columns: int) -> Iterator[slice]:
     """Split columns into runs that each fit one block."""
     widest = BLOCK_WIDTHS[-1]
     return (slice(start, min(start + widest, n_columns)) for start in range(0, n_columns, widest))
+
+
+def by_blocks(work: Callable[[slice], Block], n_columns: int) -> Any:
+    """Call ``work`` on each run of columns, and join the blocks that it returns, without their padding."""
+    joined = None
+    for columns in column_blocks(n_columns):
+        block = work(columns)
+        if block.shape[1] == n_columns:
+            return block
+        joined = np.empty((len(block), n_columns), block.dtype) if joined is None else joined
+        _copy(block[:, : columns.stop - columns.start], joined[:, columns])
+    return joined
 
 
 def zero_block(n_rows: int, n_columns: int, dtype: DTypeLike) -> Block:
@@ -47,8 +60,12 @@ def as_block(columns: Block, dtype: DTypeLike) -> Block:
     if columns.dtype == dtype and columns.shape[1] in BLOCK_WIDTHS and columns.flags.c_contiguous:
         return columns
     block = zero_block(len(columns), columns.shape[1], dtype)
-    block[:, : columns.shape[1]] = columns
+    _copy(columns, block[:, : columns.shape[1]])
     return block
+
+
+def _copy(source: Block, target: Block) -> None:
+    over_rows(lambda rows: np.copyto(target[rows], source[rows]), len(source))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +86,8 @@ class Sweep:
     def __call__(self, x: Block, b: Block, out: Block, factors: tuple[float, float, float] = (1, 0, 0)) -> None:
         """Set ``out = p (M x + b) + q x + r out`` on the sweep's rows, where ``(p, q, r)`` are the factors.
 
-        ``out`` may be ``x`` if no swept row links to another. Each row is summed by one thread in a fixed order,
-        so the result does not depend on the number of threads. O(links x block width).
+        ``out`` may be ``b``, and ``x`` if no swept row links to another. Each row is summed by one thread in a fixed
+        order, so the result does not depend on the number of threads. O(links x block width).
         """
         arrays = (self.matrix.indptr.view(np.uint32), self.matrix.indices.view(np.uint32), self.matrix.data)
         p, q, r = np.array(factors, dtype=x.dtype)
@@ -113,11 +130,13 @@ def _sweep(
             while start < end:
                 stop = min(start + uint64(_PARTIAL_SUM_LINKS), end)
                 partial = zeros(x, width)
-                for link in range(start, stop):
-                    prefetch(x, indices[min(link + uint64(PREFETCH_LINKS), last_link)], width)
-                    partial = partial + values[link] * load(x, indices[link], width)
+                while start < stop:
+                    for step in range(uint64(LINKS_AT_ONCE)):
+                        prefetch(x, indices[min(start + step + uint64(PREFETCH_LINKS), last_link)], width)
+                        link = min(start + step, stop - uint64(1))
+                        partial = partial + values[link] * (start + step < stop) * load(x, indices[link], width)
+                    start += uint64(LINKS_AT_ONCE)
                 total = total + p * partial
-                start = stop
             if q != 0:
                 total = total + q * load(x, row, width)
             if r != 0:

@@ -62,16 +62,17 @@ def auto(
     O(links x classes x relations), however many labels there are.
     """
     all_known = network.stack_labels(labels)
-    rule = Rule.checked(decision, priors, n_classes=int(all_known.max()) + 1)
+    rule = Rule.checked(decision, priors, n_classes=network.count_classes(all_known))
     require_choice("solver", solver, Solver)
     require_tolerance(tolerance)
     given = Weighting.given(network, relation_weights, label_weights)
     # Labels that no link carries, and classes with no other label, would count as rivals. They wait until the end.
     fixed = Weighting({**(settings.relation_weights if settings else {}), **given.relations}, {})
+    network = network.keeping(network.relations)
     known = np.where(_without_zeros(network, fixed).is_linked, all_known, NO_LABEL)
-    known = known if (known != NO_LABEL).any() else all_known
+    known = known if network.team.any(known != NO_LABEL) else all_known
     waiting = np.where(known == NO_LABEL, all_known, NO_LABEL)
-    classes = np.unique(known[known != NO_LABEL])
+    classes = np.flatnonzero(network.count_labels(known).sum(axis=0))
     known = np.where(known == NO_LABEL, NO_LABEL, np.searchsorted(classes, known)).astype(np.int32)
 
     learned = settings or tune(_without_zeros(network, given), known, given, stage(progress, 0, 0.7))
@@ -100,7 +101,7 @@ def auto(
         **vars(replace(plain, types=full, warnings=_warnings(settings, used, network, known))),
         settings=used,
         model=model,
-        accuracy=_accuracy(types, known, used.accuracy),
+        accuracy=_accuracy(network, types, known, used.accuracy),
         steps=tuple(step for step, did_run in ran.items() if did_run),
     )
 
@@ -108,13 +109,12 @@ def auto(
 def _without_zeros(network: Network, weights: Weighting) -> Network:
     if 0 not in weights.relations.values():
         return network
-    kept = {name: relation for name, relation in network.relations.items() if weights.relations.get(name) != 0}
-    return Network(network.sizes, kept)
+    return network.keeping([name for name in network.relations if weights.relations.get(name) != 0])
 
 
 def _adapted(rule: Rule, classes: Integers, model: Model, known: Integers) -> Rule:
     """Scores that have spread far differ little between classes, so priors at full strength would decide alone."""
-    has_labels = [(part != NO_LABEL).any() for part in model.network.split(known).values()]
+    has_labels = model.network.count_labels(known).any(axis=1)
     power = share_power(model.contrasts[has_labels], len(classes)).mean()
     return Rule("argmax" if rule.decision == "auto" else rule.decision, rule.priors[classes] ** power)
 
@@ -150,31 +150,30 @@ def _completed(part: TypeResult, type_name: str, classes: Integers, model: Model
     return TypeResult(scores, confidences, labels, part.statuses)
 
 
-def _accuracy(types: Mapping[str, TypeResult], known: Integers, hidden: Accuracy | None) -> Accuracy:
+def _accuracy(network: Network, types: Mapping[str, TypeResult], known: Integers, hidden: Accuracy | None) -> Accuracy:
     """Carry the accuracy on hidden labels over to the unlabelled objects of the labelled types.
 
     It says nothing of a class with one label, which was never hidden. The objects given such a class count with
     their own confidences, and widen the interval by their whole share.
     """
-    parts = [part for part in types.values() if (part.statuses == Status.KNOWN).any()]
-    n_unlabelled = sum(int((part.statuses != Status.KNOWN).sum()) for part in parts)
+    team, class_sizes = network.team, network.count_labels(known).sum(axis=0)
+    parts = [part for part in types.values() if team.any(part.statuses == Status.KNOWN)]
+    n_unlabelled = team.total(sum(int((part.statuses != Status.KNOWN).sum()) for part in parts))
     if n_unlabelled == 0:
-        return hidden or Accuracy(1 / (int(known.max()) + 1), 0.0, 1.0, 0)
-    is_tested = (np.bincount(known[known != NO_LABEL]) > 1) & (hidden is not None)
-    tested = untested = expected = 0.0
+        return hidden or Accuracy(1 / len(class_sizes), 0.0, 1.0, 0)
+    is_tested, sums = (class_sizes > 1) & (hidden is not None), np.zeros(3)
     for part in parts:
         objects = np.flatnonzero(part.statuses == Status.PREDICTED)
         others = objects[~is_tested[part.labels[objects]]]
-        tested += (len(objects) - len(others)) / n_unlabelled
-        untested += len(others) / n_unlabelled
-        expected += float(part.confidences[others, part.labels[others]].sum()) / n_unlabelled
+        sums += len(objects) - len(others), len(others), part.confidences[others, part.labels[others]].sum()
+    tested, untested, expected = (team.total(sums) / n_unlabelled).tolist()
     hidden = hidden or Accuracy(0.0, 0.0, 0.0, 0)
     high = min(tested * hidden.high + untested, 1.0)
     return Accuracy(min(tested * hidden.value + expected, high), min(tested * hidden.low, high), high, hidden.n_objects)
 
 
 def _warnings(given: Settings | None, used: Settings, network: Network, known: Integers) -> tuple[str, ...]:
-    sizes = network.n_links, int((known != NO_LABEL).sum())
+    sizes = network.n_links, int(network.count_labels(known).sum())
     if given is None or (given == used and (given.n_links, given.n_labels) == sizes):
         return ()
     return (

@@ -11,6 +11,7 @@ from hinlabel_core.network import Network
 from hinlabel_core.propagation import propagation_system
 from hinlabel_core.solvers.chebyshev import Chebyshev
 from hinlabel_core.solvers.system import FixedPoint
+from hinlabel_core.threads import over_rows
 
 _MAX_RATIO = 300  # of the sum of all λ to an α; a solve costs its square root
 _MAX_LINKS_IN_DOUBLE_PRECISION = 20_000
@@ -31,6 +32,9 @@ class Diffusion:
     """How much a guessed label counts: M's row sum, less one link's share, since one link only hears itself back."""
     echoes: Floats
     """``1 / (1 - Σ_j M_ij M_ji)``: at least this many times an object's own source is in its score."""
+    mean_voice: float
+    n_voices: int
+    """The objects whose voice is not zero."""
 
     @classmethod
     def of(cls, network: Network, weights: Weighting) -> "Diffusion":
@@ -40,20 +44,24 @@ class Diffusion:
         system = propagation_system(network, weights.relations, alphas)
         solver = Chebyshev(system, allow_single=network.n_links > _MAX_LINKS_IN_DOUBLE_PRECISION)
         label_shares = np.repeat(list(alphas.values()), list(network.sizes.values())) / system.diagonal
-        matrix = system.coupling
-        voices, echoes = _voices_and_echoes(matrix.indptr, matrix.indices, matrix.data, system.diagonal)
-        return cls(network, Weighting(weights.relations, alphas), system, solver, label_shares, voices, echoes)
+        matrix, part = system.coupling, network.part
+        sums, inverse = np.empty((part.n_rows, 3)), part.widened(1 / system.diagonal)
+        over_rows(
+            lambda r: _row_sums(matrix.indptr[r.start :], matrix.indices, matrix.data, inverse, sums[r]), len(sums)
+        )
+        totals, n_links, returns = part.narrowed(sums).T
+        voices, echoes = totals * (1 - 1 / np.maximum(n_links, 1)), 1 / (1 - returns * system.diagonal)
+        total, n_voices, n_objects = part.team.total(np.array([voices.sum(), np.count_nonzero(voices), len(voices)]))
+        used = Weighting(weights.relations, alphas)
+        return cls(network, used, system, solver, label_shares, voices, echoes, total / n_objects, int(n_voices))
 
 
 @kernel
-def _voices_and_echoes(indptr: Integers, indices: Integers, values: Floats, diagonal: Floats) -> tuple[Floats, Floats]:
-    voices, echoes, inverse = np.zeros(len(diagonal)), np.ones(len(diagonal)), 1 / diagonal
-    for row in range(len(diagonal)):
+def _row_sums(indptr: Integers, indices: Integers, values: Floats, inverse_diagonal: Floats, sums: Floats) -> None:
+    """For each row: ``Σ_j M_ij``, the number of links, and ``Σ_j M_ij² / d_j``."""
+    for row in range(len(sums)):
         total = returns = 0.0
         for link in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             total += values[link]
-            returns += values[link] * values[link] * inverse[np.uint64(indices[link])]
-        if total > 0:
-            voices[row] = total * (1 - 1 / (indptr[row + 1] - indptr[row]))
-            echoes[row] = 1 / (1 - returns * diagonal[row])
-    return voices, echoes
+            returns += values[link] * values[link] * inverse_diagonal[np.uint64(indices[link])]
+        sums[row, 0], sums[row, 1], sums[row, 2] = total, indptr[row + 1] - indptr[row], returns

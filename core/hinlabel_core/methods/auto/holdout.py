@@ -7,7 +7,7 @@ import numpy as np
 
 from hinlabel_core import logit
 from hinlabel_core.arrays import Floats, Integers, Mask
-from hinlabel_core.folds import Hashes, assign_folds
+from hinlabel_core.folds import NO_FOLD, Hashes, assign_folds
 from hinlabel_core.methods.auto.diffusion import Diffusion
 from hinlabel_core.methods.auto.scores import Scores, Sources, log_odds
 from hinlabel_core.methods.auto.self_training import self_train
@@ -32,37 +32,44 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """As many folds as fit one block of columns, and the objects that they hide."""
+    """As many folds as fit one block of columns, and the objects of this part that they hide."""
 
     visible: Integers
     objects: Integers
     folds: Integers
+    classes: Integers
+    types: Integers
 
 
 @dataclass(frozen=True, eq=False)
 class Holdout:
     """The folds of one set of known labels. It has no batch if no class has two labels."""
 
+    network: Network
     batches: list[Batch]
     classes: Integers
-    """Of the hidden objects, batch after batch."""
+    """Of the hidden objects of all parts, batch after batch."""
     types: Integers
     n_classes: int
 
     @classmethod
     def of(cls, network: Network, known: Integers, hashes: Hashes) -> "Holdout":
         """Many labels are dealt into more folds than are used, so that at most about 2,000 are ever hidden."""
-        n_classes, width = int(known.max()) + 1, BLOCK_WIDTHS[-1]
+        counts, width = network.count_labels(known), BLOCK_WIDTHS[-1]
+        n_classes = counts.shape[1]
         n_used = int(np.clip(width // n_classes, *_FOLD_RANGE))
-        folds = assign_folds(known, hashes, max(n_used, n_used * int((known != NO_LABEL).sum()) // _MAX_HIDDEN))
-        used, step = np.arange(min(n_used, folds.max() + 1)), max(1, width // n_classes)
-        batches = []
+        folds = assign_folds(network, known, hashes, max(n_used, n_used * int(counts.sum()) // _MAX_HIDDEN))
+        n_filled = network.team.highest(folds.max(initial=NO_FOLD)) + 1
+        used, step = np.arange(min(n_used, n_filled)), max(1, width // n_classes)
+        batches, hidden = [], [[known[:0], known[:0]]]
         for start in used[::step]:
             is_hidden = folds[:, None] == used[start : start + step]
-            batches.append(Batch(np.where(is_hidden, np.int32(NO_LABEL), known[:, None]), *np.nonzero(is_hidden)))
-        objects = np.concatenate([np.zeros(0, dtype=np.intp), *(batch.objects for batch in batches)])
-        types = np.searchsorted([rows.stop for rows in network.rows.values()], objects, side="right")
-        return cls(batches, known[objects], types, n_classes)
+            objects, places = np.nonzero(is_hidden)
+            facts = known[objects], network.types_of(objects)
+            batches.append(Batch(np.where(is_hidden, np.int32(NO_LABEL), known[:, None]), objects, places, *facts))
+            hidden.append(network.from_all_parts(objects, *facts)[1])
+        classes, types = map(np.concatenate, zip(*hidden, strict=True))
+        return cls(network, batches, classes, types, n_classes)
 
     def rounds(self, diffusion: Diffusion, n_rounds: int) -> Iterator[tuple[Reading, list[Sources]]]:
         """Self-train every fold, and yield each round's reading with the sources of each batch."""
@@ -72,14 +79,15 @@ class Holdout:
 
     def read(self, all_scores: Sequence[Scores]) -> Reading:
         """Gather the hidden objects' rows from the scores of each batch."""
-        parts, start = [], 0
+        parts = []
         for batch, scores in zip(self.batches, all_scores, strict=True):
-            span = slice(start, start := start + len(batch.objects))
-            place = self.types[span], batch.folds
+            place = batch.types, batch.folds
             columns = batch.folds[:, None] * self.n_classes + np.arange(self.n_classes)
             rows = scores.values[batch.objects[:, None], columns] * scores.factors[place]
-            shares = scores.sources.shares[*place, self.classes[span]]
-            parts.append((*log_odds(rows, scores.contrasts[place]), shares))
+            shares = scores.sources.shares[*place, batch.classes]
+            parts.append(
+                self.network.from_all_parts(batch.objects, *log_odds(rows, scores.contrasts[place]), shares)[1]
+            )
         return Reading(*map(np.concatenate, zip(*parts, strict=True)))
 
     def weights(self, reading: Reading) -> Floats:

@@ -81,7 +81,7 @@ def train(
 
     Every class up to the highest needs a label, and every relation and type a positive weight.
     """
-    n_classes, weights = int(known.max()) + 1, Weighting(settings.relation_weights, settings.label_weights)
+    n_classes, weights = network.count_classes(known), Weighting(settings.relation_weights, settings.label_weights)
     diffusion = Diffusion.of(network, weights)
     sources = known_sources(diffusion, known[:, None], n_classes)
     for index in range(settings.n_rounds):
@@ -99,7 +99,8 @@ def train(
 
     scores = Scores.measured(network, replace(sources, values=values), solution.x.copy(), np.zeros(len(known)))
     mixing = _mixing(diffusion, known, settings.n_rounds) if settings.mixes_classes else None
-    mixings = {name: mixing.matrix for name, part in network.split(known).items() if mixing and (part >= 0).any()}
+    n_labels = dict(zip(network.sizes, network.count_labels(known).sum(axis=1), strict=True))
+    mixings = {name: mixing.matrix for name in network.sizes if mixing and n_labels[name]}
     shrinkage = [mixing.shrinkage if mixing and name in mixings else 1 for name in network.sizes]
     model = Model(network, values, echoes, scores.factors[:, 0], mixings, scores.contrasts[:, 0] * shrinkage)
     return model, model.scaled(estimate(solution, approximate, stage(progress, 0.7, 1)))

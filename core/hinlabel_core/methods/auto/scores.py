@@ -54,7 +54,7 @@ class Scores:
     def of(cls, diffusion: Diffusion, sources: Sources) -> "Scores":
         """One rough solve, and two passes over its result."""
         reduction = _REDUCTION_WITH_GUESSES if sources.has_guesses else _REDUCTION
-        values, _ = diffusion.solver.in_own_precision(sources.values, reduction)
+        values, _ = diffusion.solver(sources.values, reduction)
         return cls.measured(diffusion.network, sources, values, diffusion.echoes)
 
     @classmethod
@@ -112,7 +112,7 @@ def sum_by_type(
     sums = np.zeros((len(network.sizes), *parts[0].shape))
     for (index, _), part in zip(tasks, parts, strict=True):
         sums[index] += part
-    return sums
+    return network.team.total(sums)
 
 
 def _balance(masses: Floats, n_objects: Floats) -> Floats:

@@ -6,7 +6,7 @@ scores at the two ends of its hidden links are independent, however much weight 
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -46,8 +46,9 @@ class Screening:
     @classmethod
     def of(cls, network: Network, known: Integers, hashes: Hashes, weights: Weighting) -> "Screening":
         """Costs two rough solves. If noise may be drowning every relation, the likeliest are also tried alone."""
-        splits = {name: _Split.of(network, relation, hashes) for name, relation in network.relations.items()}
-        rest = Network(network.sizes, {name: split.rest for name, split in splits.items()})
+        local = network.part.widened(hashes)
+        splits = {name: _Split.of(network, name, local) for name in network.relations}
+        rest = replace(network, relations={name: split.rest for name, split in splits.items()})
         found = _agreements(rest, known, weights, splits)
         for name in sorted(found, key=lambda name: -found[name].significance)[:_MAX_SOLO_TRIALS]:
             if len(splits) == 1 or cls(found)._best_proven() is not None:
@@ -72,18 +73,19 @@ class Screening:
 
 @dataclass(frozen=True, eq=False)
 class _Split:
-    """A relation without its hidden links, and the two ends of those among all objects."""
+    """A relation without its hidden links, and the two ends of those among the local rows."""
 
     rest: Relation
     sources: Integers
     targets: Integers
 
     @classmethod
-    def of(cls, network: Network, relation: Relation, hashes: Hashes) -> "_Split":
+    def of(cls, network: Network, name: str, hashes: Hashes) -> "_Split":
         """A link is hidden by the hashes of its ends, so both of its directions go together."""
-        weights, rows = relation.weights, (network.rows[relation.source_type], network.rows[relation.target_type])
+        relation, local = network.relations[name], network.part.rows
+        weights, rows = relation.weights, (local[relation.source_type], local[relation.target_type])
         draws = np.repeat(hashes[rows[0]], np.diff(weights.indptr)) + hashes[rows[1]][weights.indices]
-        share = min(_HIDDEN_SHARE, _MAX_HIDDEN_LINKS / max(relation.n_links, 1))
+        share = min(_HIDDEN_SHARE, _MAX_HIDDEN_LINKS / max(network.link_counts[name], 1))
         is_hidden = scrambled(draws) < np.uint64(share * 2**64)
         hidden = np.flatnonzero(is_hidden)
         indptr = (weights.indptr - np.searchsorted(hidden, weights.indptr)).astype(weights.indptr.dtype)
@@ -96,12 +98,12 @@ class _Split:
 def _agreements(
     rest: Network, known: Integers, weights: Weighting, splits: Mapping[str, _Split]
 ) -> dict[str, Agreement]:
-    n_classes, types = int(known.max()) + 1, list(rest.sizes)
+    n_classes, types = rest.count_classes(known), list(rest.sizes)
     *_, scores = self_train(Diffusion.of(rest, weights), known[:, None], n_classes, n_rounds=1)
-    found = {}
+    found, values = {}, rest.part.widened(scores.values[:, :n_classes])
     for name, split in splits.items():
         ends = [
-            scores.values[objects, :n_classes] * scores.balance[types.index(type_name), 0]
+            rest.team.joined(values[objects]) * scores.balance[types.index(type_name), 0]
             for objects, type_name in ((split.sources, split.rest.source_type), (split.targets, split.rest.target_type))
         ]
         has_scores = (ends[0].sum(axis=1) > 0) & (ends[1].sum(axis=1) > 0)

@@ -47,9 +47,9 @@ def guessed_sources(diffusion: Diffusion, scores: Scores) -> Sources:
     counts, totals = sums[:, 0] + 1, sums[:, 1].sum(axis=0).ravel()
     scale = np.zeros(values.shape[1], dtype=values.dtype)
     # A class whose guesses are all but ties must not have them blown up to full strength.
-    scale[: len(totals)] = 1 / np.maximum(totals, 1e-3 * diffusion.voices.mean() + NO_MASS)
+    scale[: len(totals)] = 1 / np.maximum(totals, 1e-3 * diffusion.mean_voice + NO_MASS)
     values *= scale
-    objects_per_class = np.count_nonzero(diffusion.voices) / n_classes
+    objects_per_class = diffusion.n_voices / n_classes
     _add_labels(values, diffusion, visible, n_classes, total=_KNOWN_SHARE + _KNOWN_GUESSES / max(objects_per_class, 1))
     return Sources(visible, values, counts / counts.sum(axis=2, keepdims=True), has_guesses=True)
 
@@ -63,7 +63,8 @@ def _blank(diffusion: Diffusion, visible: Integers, n_classes: int) -> Block:
 def _add_labels(values: Block, diffusion: Diffusion, visible: Integers, n_classes: int, *, total: float) -> None:
     objects, folds = np.divmod(np.flatnonzero(visible != NO_LABEL), visible.shape[1])
     columns, weights = folds * n_classes + visible[objects, folds], diffusion.label_shares[objects]
-    values[objects, columns] += total * weights / np.bincount(columns, weights)[columns]
+    totals = diffusion.network.team.total(np.bincount(columns, weights, minlength=values.shape[1]))
+    values[objects, columns] += total * weights / totals[columns]
 
 
 @kernel

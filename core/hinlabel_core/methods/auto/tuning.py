@@ -65,7 +65,7 @@ def tune(network: Network, known: Integers, given: Weighting, progress: Progress
     start = even.scaled(relations=screening.mutings(network.relations.keys() - given.relations.keys()))
     worths = {name: round(max(found.value, 0.0), 3) for name, found in screening.agreements.items()}
     untested = Settings(start.relations, start.labels, MAX_ROUNDS, Calibration.cautious(), relation_worths=worths)
-    untested = replace(untested, n_links=network.n_links, n_labels=int((known != NO_LABEL).sum()))
+    untested = replace(untested, n_links=network.n_links, n_labels=int(network.count_labels(known).sum()))
     holdout = Holdout.of(network, known, hashes)
     if not holdout.batches:
         return untested

@@ -1,0 +1,1 @@
+"""Spreads one run over the workers of a Dask cluster. Only this package imports Dask."""

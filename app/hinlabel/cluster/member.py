@@ -1,0 +1,96 @@
+"""The tasks that run on a Dask worker: getting ready for an attempt, and computing one part of a run."""
+
+import gc
+import time
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from typing import Any
+
+from distributed import get_worker, secede
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+
+from hinlabel.cluster.post import BrokenTeamError, Office, Post
+from hinlabel.db.database import Database
+from hinlabel.db.segments import Staging
+from hinlabel.db.tables import runs
+from hinlabel.errors import ClusterError, HinlabelError, UnavailableError
+from hinlabel.methods.options import MethodOptions
+from hinlabel.runs.computing import Report, compute
+from hinlabel.runs.reruns import version_of
+from hinlabel_core import CoreError
+from hinlabel_core.team import Team
+from hinlabel_core.threads import limit_threads
+
+PROGRESS_TOPIC = "hinlabel-progress"
+
+_REPORT_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Order:
+    """One attempt at a run."""
+
+    attempt: str
+    run_id: int
+    addresses: list[str]
+    """The worker of each member. After a loss, one worker may have several."""
+    options: MethodOptions = field(repr=False)
+    database_url: str = field(repr=False)  # Dask logs the arguments of a task that fails
+
+
+@dataclass(frozen=True)
+class Delivery:
+    report: Report
+    placed: list[dict[str, Any]]
+    """The segments that this member has staged."""
+
+
+def get_ready(attempt: str) -> str:
+    """Start to take this attempt's mail, and return the release that this worker has."""
+    worker = get_worker()
+    limit_threads(worker.state.nthreads)
+    Office.of(worker).open(attempt)
+    gc.collect()  # the traceback of an attempt that was called off may still hold its arrays
+    return version("hinlabel")
+
+
+def work(order: Order, index: int) -> Delivery | HinlabelError | BrokenTeamError:
+    """An error that is no fault of ours is returned, so that Dask neither logs it nor keeps its frames."""
+    secede()  # members wait for each other, so none may wait for a thread
+    try:
+        with (
+            Post(get_worker(), order.attempt, order.addresses, index) as post,
+            closing(Database(order.database_url)) as database,
+        ):
+            return _compute_part(order, Team(index, len(order.addresses), post.exchange), post, database)
+    except UnavailableError as error:
+        return UnavailableError(f"On a Dask worker: {error}")
+    except CoreError as error:
+        return ClusterError(str(error))
+    except HinlabelError as error:
+        return type(error)(str(error))
+    except (BrokenTeamError, IntegrityError):  # staging breaks a foreign key once the run is deleted
+        return BrokenTeamError()
+
+
+def _compute_part(order: Order, team: Team, post: Post, database: Database) -> Delivery:
+    with database.reading() as connection:
+        run = connection.execute(select(runs).where(runs.c.id == order.run_id)).first()
+    if run is None:
+        raise ClusterError("A Dask worker does not find the run. The database URL must lead to one database from all.")
+    worker, reported_at = get_worker(), 0.0
+
+    def progress(share: float) -> None:
+        nonlocal reported_at
+        post.require_wanted()
+        if team.index == 0 and time.monotonic() - reported_at > _REPORT_SECONDS:
+            reported_at = time.monotonic()
+            worker.log_event(PROGRESS_TOPIC, {"attempt": order.attempt, "share": float(share)})
+
+    staging = Staging(database, run.network_id, run.id)
+    report = compute(order.options, replace(version_of(database, run), team=team), staging, run.id, progress)
+    staging.flush()
+    team.disband()
+    return Delivery(report, staging.placed)
