@@ -14,7 +14,7 @@ from hinlabel_core.solvers.system import FixedPoint
 from hinlabel_core.threads import over_rows
 
 _MAX_RATIO = 300  # of the sum of all λ to an α; a solve costs its square root
-_MAX_LINKS_IN_DOUBLE_PRECISION = 20_000
+MAX_LINKS_IN_DOUBLE_PRECISION = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Diffusion:
         least = sum(weights.relations.values()) / _MAX_RATIO
         alphas = {name: max(weights.labels[name], least) for name in network.sizes}
         system = propagation_system(network, weights.relations, alphas)
-        solver = Chebyshev(system, allow_single=network.n_links > _MAX_LINKS_IN_DOUBLE_PRECISION)
+        solver = Chebyshev(system, allow_single=network.n_links > MAX_LINKS_IN_DOUBLE_PRECISION)
         label_shares = np.repeat(list(alphas.values()), list(network.sizes.values())) / system.diagonal
         matrix, part = system.coupling, network.part
         sums, inverse = np.empty((part.n_rows, 3)), part.widened(1 / system.diagonal)
