@@ -7,10 +7,10 @@ ENV PATH=/opt/hinlabel/bin:$PATH \
     NUMBA_CACHE_DIR=/home/hinlabel/kernels
 
 WORKDIR /src
-COPY requirements.txt .
+COPY requirements.txt requirements-dev.txt ./
 RUN python -m venv /opt/hinlabel && pip install --requirement requirements.txt
 COPY . .
-RUN pip install --no-deps . \
+RUN pip install --constraint requirements-dev.txt ".[dask]" \
     && useradd --create-home --uid 10001 hinlabel \
     && install --directory --owner hinlabel /data
 

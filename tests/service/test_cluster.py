@@ -82,7 +82,7 @@ def test_a_run_on_dask_reads_like_a_local_one(small, options):
 
     assert (local["parameters"]["engine"], spread["parameters"]["engine"]) == ("local", "dask")
     assert spread["warnings"] == local["warnings"]
-    assert "'loner'" in spread["warnings"][0]
+    assert any("'lonr'" in warning and "'loner'" in warning for warning in spread["warnings"])
     for field in ("types", "decision", "steps"):
         assert spread["diagnostics"].get(field) == local["diagnostics"].get(field)
     assert spread["diagnostics"]["seconds"].keys() == local["diagnostics"]["seconds"].keys()
@@ -125,7 +125,7 @@ def test_a_run_goes_to_dask_only_if_it_does_not_fit(small, large):
     [
         ({"method": "spectral"}, "the method spectral"),
         ({"solver": "closed_form"}, "closed_form"),
-        ({"method": "harmonic", "path": ["cites"]}, "a path"),
+        ({"method": "harmonic", "path": ["paper-author"] * 2, "type": "author"}, "a path"),
         ({"dask_scheduler": "tcp://127.0.0.1:1"}, "dask_scheduler"),
     ],
 )
