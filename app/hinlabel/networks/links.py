@@ -1,5 +1,7 @@
 """Writes links."""
 
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +10,14 @@ from numpy.typing import NDArray
 
 from hinlabel.errors import InvalidDataError
 from hinlabel.formats.contents import Links
+from hinlabel.networks.coding import CodedIds, IdCoder
 from hinlabel.networks.counting import count_changes
 from hinlabel.networks.keys import find_keys, make_keys
 from hinlabel.networks.layout import NetworkData, link_ends, link_keys, links_sheet
 from hinlabel.networks.schemas import Counts, OnRepeat
 
 _NO_KEY = 2**32 - 1
+_FEW_ROWS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +26,8 @@ class CodedLinks:
 
     source_type: str
     target_type: str
-    sources: pl.Series
-    targets: pl.Series
+    sources: CodedIds
+    targets: CodedIds
     weights: NDArray[np.float64] | None
     """None if every weight is 1."""
     creates_objects: bool
@@ -31,18 +35,18 @@ class CodedLinks:
     @classmethod
     def read(cls, links: Links) -> "CodedLinks":
         """Read all the batches. This is the slow part of a write, and needs nothing of the network."""
-        codes = {name: pl.Categorical(pl.Categories.random()) for name in (links.source_type, links.target_type)}
-        dtypes = {"source": codes[links.source_type], "target": codes[links.target_type]}
-        ends, weights = [pl.DataFrame(schema=dtypes)], []
-        for batch in links.batches:
-            ends.append(batch.select(pl.col(name).cast(dtype) for name, dtype in dtypes.items()))
-            weights.append(None if (batch["weight"] == 1).all() else batch["weight"].to_numpy())
+        sources, targets = IdCoder(), IdCoder()
+        weights = []
+        for batch in _read_ahead(links.batches):
+            sources.add(batch["source"])
+            targets.add(batch["target"])
+            is_plain = (batch["weight"] == 1).all()
+            weights.append((len(batch), None if is_plain else batch["weight"].to_numpy()))
         joined = None
-        if any(part is not None for part in weights):
-            parts = zip(weights, ends[1:], strict=True)
-            joined = np.concatenate([np.ones(len(rows)) if part is None else part for part, rows in parts])
-        sources, targets = pl.concat(ends)
-        return cls(links.source_type, links.target_type, sources, targets, joined, links.creates_objects)
+        if any(part is not None for _, part in weights):
+            joined = np.concatenate([np.ones(n_rows) if part is None else part for n_rows, part in weights])
+        ends = sources.finish(), targets.finish()
+        return cls(links.source_type, links.target_type, *ends, joined, links.creates_objects)
 
 
 def put_links(data: NetworkData, relation: str, links: CodedLinks, *, on_repeat: OnRepeat = "replace") -> Counts:
@@ -93,18 +97,31 @@ def set_links(data: NetworkData, relation: str, keys: pl.Series, weights: pl.Ser
     return counts
 
 
+def _read_ahead(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Read the next batch on a thread while the caller works on a large one."""
+    remaining = iter(batches)
+    batch = next(remaining, None)
+    with ThreadPoolExecutor(1) as reader:
+        while batch is not None:
+            ahead = reader.submit(lambda: next(remaining, None)) if len(batch) > _FEW_ROWS else None
+            yield batch
+            batch = ahead.result() if ahead else next(remaining, None)
+
+
 def _keyed(
     data: NetworkData, relation: str, links: CodedLinks, *, creates_objects: bool
 ) -> tuple[NDArray[np.uint64], NDArray[np.float64] | None, Counts]:
     """Return the link keys and weights of the rows that count: those between two different, existing objects."""
     is_within_type = links.source_type == links.target_type
     if is_within_type:
-        both, n_created = _keys_of(data, links.source_type, pl.concat([links.sources, links.targets]), creates_objects)
-        sources, targets = np.split(both, 2)
+        both = CodedIds.of(links.sources.distinct, links.targets.distinct)
+        found, n_created = _keys_of(data, links.source_type, both.distinct, creates_objects)
+        sources, targets = np.split(found[both.codes], [len(links.sources.distinct)])
     else:
-        sources, n_sources = _keys_of(data, links.source_type, links.sources, creates_objects)
-        targets, n_targets = _keys_of(data, links.target_type, links.targets, creates_objects)
+        sources, n_sources = _keys_of(data, links.source_type, links.sources.distinct, creates_objects)
+        targets, n_targets = _keys_of(data, links.target_type, links.targets.distinct, creates_objects)
         n_created = n_sources + n_targets
+    sources, targets = sources[links.sources.codes], targets[links.targets.codes]
     if data.catalog.relations[relation].source_type != links.source_type:
         sources, targets = targets, sources
     keys, weights = link_keys(sources, targets, is_within_type=is_within_type), links.weights
@@ -115,13 +132,8 @@ def _keyed(
 
 
 def _keys_of(data: NetworkData, type_name: str, ids: pl.Series, creates: bool) -> tuple[NDArray[np.uint32], int]:
-    distinct = ids.unique(maintain_order=True)
-    text = distinct.cast(pl.String)
-    keys, n_created = make_keys(data, type_name, text) if creates else (find_keys(data, type_name, text), 0)
-    codes = distinct.to_physical().to_numpy()
-    key_of_code = np.empty(codes.max(initial=0) + 1, dtype=np.uint32)
-    key_of_code[codes] = keys.fill_null(_NO_KEY).to_numpy()
-    return key_of_code[ids.to_physical().to_numpy()], n_created
+    keys, n_created = make_keys(data, type_name, ids) if creates else (find_keys(data, type_name, ids), 0)
+    return keys.fill_null(_NO_KEY).to_numpy(), n_created
 
 
 def _without_repeats(

@@ -21,6 +21,7 @@ class Batch:
     first_row: int = 1
     lines: pl.Series | None = None
     """Where each row starts in a text file or a sheet."""
+    may_hold_nul: bool = True
 
     @property
     def rows(self) -> pl.Series:
@@ -75,7 +76,8 @@ def texts(batch: Batch, field: str) -> pl.Series:
         column = column.cast(pl.String)
     except pl.exceptions.PolarsError:
         raise InvalidDataError(f"Column {column.name!r} holds {column.dtype}. It must be text or integers.") from None
-    batch.refuse(column.str.contains("\0", literal=True), column, "has a NUL character. Remove it.")
+    if batch.may_hold_nul:
+        batch.refuse(column.str.contains("\0", literal=True), column, "has a NUL character. Remove it.")
     return column
 
 

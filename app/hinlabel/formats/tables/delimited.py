@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TextIO
 
+import numpy as np
 import polars as pl
 
 from hinlabel.errors import InvalidDataError, TooLargeError
@@ -12,11 +13,13 @@ from hinlabel.formats.escaping import unescape_formula
 from hinlabel.formats.tables.batch import Batch, place
 from hinlabel.formats.tables.columns import Fields, shown
 from hinlabel.formats.tables.dialects import SPACE, read_top
-from hinlabel.formats.tables.grids import Layout, find_layout, tidy
+from hinlabel.formats.tables.grids import BLANKS, Layout, find_layout, tidy
 from hinlabel.formats.upload import Upload
 
-BLOCK_CHARS = 32 * 2**20
+BLOCK_CHARS = 8 * 2**20
 MAX_LINE_CHARS = 16 * 2**20
+_MAX_BLOCK_CELLS = 2**27 + 2**24
+_COUNTED_BYTES = 2**18
 _TOP_CHARS = 2**16
 _TOP_LINES = 1_000
 _MAX_QUOTED_CHARS = 2**20
@@ -47,11 +50,17 @@ def _whole_lines(text: TextIO, n_chars: int) -> str:
 def _rest_of_quote(text: TextIO, block: str) -> str:
     """The lines that finish a quoted cell in which the block ends."""
     lines: list[str] = []
-    n_quotes, n_chars = block.count('"'), 0
+    n_quotes, n_chars = block.count('"') if '"' in block else 0, 0
     while n_quotes % 2 and n_chars < _MAX_QUOTED_CHARS and (line := _whole_lines(text, 0)):
         lines.append(line)
         n_quotes, n_chars = n_quotes + line.count('"'), n_chars + len(line)
     return "".join(lines)
+
+
+def _count(source: bytes, char: str) -> int:
+    """Several times as fast as `bytes.count`, for a character that is frequent."""
+    codes, starts = np.frombuffer(source, np.uint8), range(0, len(source), _COUNTED_BYTES)
+    return sum(int(np.count_nonzero(codes[start : start + _COUNTED_BYTES] == ord(char))) for start in starts)
 
 
 def _split(block: pl.Series) -> pl.Series:
@@ -71,34 +80,40 @@ class _Parser:
     def parse(self, block: str) -> Batch:
         if '"' in block:
             block = self._well_quoted(block)
-        n_lines, width = block.count("\n"), len(self.layout.names)
-        if n_lines * width > 4 * BLOCK_CHARS + 2**24:
+        width = len(self.layout.names)
+        # The first line fixes the width, and keeps Polars from taking text such as "x^" for a compressed file.
+        names = self.separator.join(f'"{place}"' for place in range(width))
+        source = f"{names}\n{block}".encode()
+        n_lines = _count(source, "\n") - 1
+        if n_lines * width > _MAX_BLOCK_CELLS:
             raise InvalidDataError(f"Most rows have far fewer than the first row's {width:,} cells. Fill them out.")
-        is_even = '"' not in block and block.count(self.separator) == n_lines * (width - 1)
-        cells = self._even_cells(block) if is_even else None
+        is_even = '"' not in block and _count(source, self.separator) == (n_lines + 1) * (width - 1)
+        cells = self._even_cells(source) if is_even else None
         if cells is not None:
             lines = pl.int_range(self.line, self.line + n_lines, eager=True)
         else:
             lines = self._checked_lines(block)
-            cells = self._cells(block, truncate=True)
-        cells = cells.select(tidy(pl.all(), is_ascii=block.isascii()))
+            cells = self._cells(source, truncate=True)
+        if not self._is_tidy(block):
+            cells = cells.select(tidy(pl.all(), is_ascii=block.isascii()))
         if "'" in block:
             cells = cells.select(unescape_formula(pl.all()))
         batch = self.layout.batch(cells, lines, self.row)
         self.line, self.row = self.line + n_lines, self.row + batch.cells.height
-        return batch
+        return replace(batch, may_hold_nul="\0" in block)
 
-    def _even_cells(self, block: str) -> pl.DataFrame | None:
+    def _is_tidy(self, block: str) -> bool:
+        """Whether no cell can hold a blank, or be empty but not null."""
+        return block.isascii() and not any(char in block for char in {*BLANKS, '"'} - {self.separator, "\n"})
+
+    def _even_cells(self, source: bytes) -> pl.DataFrame | None:
         """None if a row is too long."""
         try:
-            return self._cells(block, truncate=False)
+            return self._cells(source, truncate=False)
         except pl.exceptions.PolarsError:
             return None
 
-    def _cells(self, block: str, *, truncate: bool) -> pl.DataFrame:
-        # The first line fixes the width, and keeps Polars from taking text such as "x^" for a compressed file.
-        names = self.separator.join(f'"{place}"' for place in range(len(self.layout.names)))
-        source = f"{names}\n{block}".encode()
+    def _cells(self, source: bytes, *, truncate: bool) -> pl.DataFrame:
         return pl.read_csv(source, separator=self.separator, infer_schema=False, truncate_ragged_lines=truncate)
 
     def _well_quoted(self, block: str) -> str:

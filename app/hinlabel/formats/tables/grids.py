@@ -74,5 +74,5 @@ def tidy(cell: pl.Expr, *, is_ascii: bool = False) -> pl.Expr:
     """Drop the differences that a person cannot see: outer blanks, no-break spaces and how accents are composed."""
     if not is_ascii:
         cell = cell.str.replace_all("[\xa0\u202f]", " ").str.normalize("NFC")
-    cell = cell.str.strip_chars(BLANKS)
+    cell = cell.str.strip_chars(None if is_ascii else BLANKS)  # In ASCII they are just the usual white space.
     return pl.when(cell != "").then(cell)
