@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from hinlabel.cli import options, report
+from hinlabel.cli.startup import collecting_seldom
 
 
 @click.command()
@@ -14,6 +15,7 @@ from hinlabel.cli import options, report
 @options.method
 @options.table_format
 @options.as_json
+@collecting_seldom()
 def classify(
     out: Path, method: str | None, settings: dict[str, Any], table_format: Any, as_json: bool, **given: Any
 ) -> None:
