@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
 from hinlabel_core.arrays import Floats, Integers, Mask
 from hinlabel_core.compiling import kernel
@@ -45,6 +44,8 @@ def nearest(points: Floats, k: int, progress: Progress = silent) -> Integers:
             break
         is_first = False
     if len(pending):
+        from scipy.spatial import KDTree  # slow to import, and a network without points never needs it
+
         tree = KDTree(points)
         pending = tree.indices if len(pending) == len(points) else pending  # near queries share cached leaves
         for rows in _steps(pending, progress):
@@ -60,6 +61,8 @@ def is_exact(points: Floats) -> bool:
 
 def within(points: Floats, radius: float, progress: Progress = silent) -> tuple[Integers, Integers]:
     """The pairs of rows i < j that are at most ``radius`` apart. Too many are refused after a look at a sample."""
+    from scipy.spatial import KDTree
+
     tree = KDTree(points)
     probes = points[np.random.default_rng(0).permutation(len(points))[:_N_PROBES]]
     n_others = tree.query_ball_point(probes, radius, return_length=True).mean() - 1
