@@ -117,7 +117,7 @@ def _add(
     hashes: _Words,
     codes: NDArray[np.uint32],
 ) -> int:
-    n_rows = len(hashes)
+    n_rows, kept_address, address = len(hashes), kept.ctypes.data, text.ctypes.data
     codes[:] = 0  # Until a row's turn comes, this holds a guess at its code plus 1.
     for row in range(n_rows):
         if row + 3 * _LEAD < n_rows:
@@ -138,7 +138,7 @@ def _add(
             code = (slots[place] & _CODE_BITS) - uint64(1)
             first = uint64(kept_offsets[code])
             if uint64(kept_offsets[code + uint64(1)]) - first == n_bytes and not _memcmp(
-                kept.ctypes.data + first, text.ctypes.data + start, n_bytes
+                kept_address + first, address + start, n_bytes
             ):
                 break
             place = _candidate(slots, _next(slots, place), word)

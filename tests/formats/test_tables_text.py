@@ -61,6 +61,44 @@ def test_variant_gives_the_clean_links(read, text, media_type):
 
 
 @pytest.mark.parametrize(
+    ("text", "weight"),
+    [
+        ("paper,author,count\np1,a,3\n", 3),
+        ("source,target,Value\np1,a,3\n", 3),
+        ("counts,year,paper,author\n3,1999,p1,a\n", 3),
+        ("paper,author,count,value,weight\np1,a,3,x,2\n", 2),
+        ("paper,author,citation_count\np1,a,3\n", 1),
+        ("paper,value\np1,a\n", 1),
+        ("paper,value,count\np1,a,3\n", 3),
+    ],
+)
+def test_count_or_value_is_the_weight_where_no_column_is_named_so(read, text, weight):
+    assert read.links(text) == [("p1", "a", weight)]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("paper,author,count,value\np1,a,3,4\n", "'count', 'value' could be the weight"),
+        ("paper,author,value\np1,a,high\n", r"row 1 \(line 2\), column 'value': 'high' is not a finite number"),
+        ("paper,count,user\np1,3,a\n", "not clear where to find 'source' and 'target'"),
+    ],
+)
+def test_unclear_count_or_value_is_refused(read, text, message):
+    with pytest.raises(InvalidDataError, match=message):
+        read.links(text)
+
+
+@pytest.mark.parametrize("blank", " \t\x0b\x0c")
+def test_ascii_blank_is_dropped_though_it_is_the_only_one_in_the_file(read, blank):
+    assert read.links(f"paper,author\np1,a{blank}\np2,\x1fb\n") == [("p1", "a", 1), ("p2", "\x1fb", 1)]
+
+
+def test_count_and_value_are_not_read_where_weights_are_not(read):
+    assert read.links("paper,author,count,value\np1,a,3,x\n", with_weights=False) == [("p1", "a", 1)]
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "1 2\n2 3 0.5\n",

@@ -9,7 +9,7 @@ from hinlabel.networks.layout import NetworkData, ids_sheet, keys_sheet
 
 MAX_OBJECTS_OF_A_TYPE = 2**31 - 1
 _FEW_IDS = 10_000
-_MOST_SCANNED_PER_ID = 4
+_MOST_SCANNED_PER_ID = 2
 
 
 def find_keys(data: NetworkData, type_name: str, ids: pl.Series) -> pl.Series:

@@ -17,6 +17,9 @@ from hinlabel.formats.tables.grids import BLANKS, Layout, find_layout, tidy
 from hinlabel.formats.upload import Upload
 
 BLOCK_CHARS = 8 * 2**20
+"""Small enough for the next block to use the same memory."""
+_MOST_NARROW_COLUMNS = 16
+"""Each column costs some calls in each block, so a wider table is read in larger ones."""
 MAX_LINE_CHARS = 16 * 2**20
 _MAX_BLOCK_CELLS = 2**27 + 2**24
 _COUNTED_BYTES = 2**18
@@ -32,10 +35,11 @@ def read_delimited(upload: Upload, fields: Fields) -> Iterator[Batch]:
         dialect, rows = read_top(top.split("\n")[:_TOP_LINES], upload.media_type, fields)
         layout = find_layout(rows, fields, stated=upload.header, is_edge_list=dialect.separator == SPACE)
         parser = _Parser(layout, dialect.separator, fields, line=layout.n_lines_above + 1)
-        block = top.split("\n", layout.n_lines_above)[-1] + _whole_lines(text, BLOCK_CHARS)
+        n_chars = BLOCK_CHARS if len(layout.names) <= _MOST_NARROW_COLUMNS else 4 * BLOCK_CHARS
+        block = top.split("\n", layout.n_lines_above)[-1] + _whole_lines(text, n_chars)
         while True:
             yield parser.parse(dialect.regular(block + _rest_of_quote(text, block)))
-            if not (block := _whole_lines(text, BLOCK_CHARS)):
+            if not (block := _whole_lines(text, n_chars)):
                 return
 
 
