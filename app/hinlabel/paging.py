@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from hinlabel.errors import InvalidRequestError
+from hinlabel.sheets import joined
 
 _BATCH_ROWS = 100_000
 
@@ -51,7 +52,7 @@ def _rebatch(pieces: Iterable[pl.DataFrame], n_rows: int) -> Iterator[pl.DataFra
         held.append(piece)
         n_held += len(piece)
         if n_held >= n_rows:
-            yield pl.concat(held)
+            yield joined(held)
             held, n_held = [], 0
     if held:
-        yield pl.concat(held)
+        yield joined(held)

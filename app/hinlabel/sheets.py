@@ -7,6 +7,7 @@ depend on the size of the sheet, and an older version stays readable for as long
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, Protocol
 
@@ -18,6 +19,7 @@ _KEYS_PER_STEP = 2_000_000  # bounds how much of a sheet one step of a large cha
 _MOST_SEGMENTS_PER_STEP = 64
 _MOST_KEPT_AT_ONCE = 200  # a bulk read must not push out the segments that look-ups use
 _FEW_KEYS = 16
+_MOST_SCATTERED_KEYS = 4  # to a segment; with more, picking them one by one no longer pays
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Sheet:
     is_compressed: bool = True
 
     def empty(self) -> pl.DataFrame:
-        return pl.DataFrame(schema=self.schema)
+        return _nulls(tuple(self.schema.items())).head(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,21 +71,30 @@ class Sheets:
     def find(self, sheet: Sheet, keys: pl.Series) -> pl.DataFrame:
         """Return the columns after ``key`` for each of the keys, in their order; nulls where the sheet has none."""
         keys = keys if keys.dtype == sheet.schema["key"] else keys.cast(sheet.schema["key"])
-        segments = [segment for _, segment in self._covering(sheet, keys)]
-        if len(segments) > 1:
-            owners = _search(_boundaries(segments, keys.dtype), keys, "right") - 1
-            segments = [segments[index] for index in np.flatnonzero(np.bincount(owners))]
-        return _align(_joined(self._load(segments)), keys)
+        segments = self._locate(sheet, *_span(keys), None)
+        if len(segments) == 1 or keys.is_empty() or (_is_range(keys) and sheet.name not in self._changed):
+            return _align(joined(self._load(segments)), keys)
+        boundaries = _boundaries(segments, keys.dtype)
+        owners = _search(boundaries, keys, "right") - 1
+        needed = np.flatnonzero(np.bincount(owners))
+        pieces = self._load([segments[index] for index in needed.tolist()])
+        if keys.dtype == pl.UInt32 and len(keys) <= _MOST_SCATTERED_KEYS * len(pieces):
+            # The keys of objects mostly have no gaps. Each then lies as far into its segment as it is from the first.
+            places = keys.to_numpy() - boundaries.to_numpy()[owners]
+            rows = _picked(pieces, np.searchsorted(needed, owners), places)
+            if rows.drop_in_place("key").equals(keys):
+                return rows
+        return _align(joined(pieces), keys)
 
     def values(self, sheet: Sheet, keys: pl.Series) -> pl.Series:
-        return self.find(sheet, keys)["value"]
+        return self.find(sheet, keys).get_column("value")
 
     def scan(self, sheet: Sheet, start: int = 0, stop: int | None = None) -> Iterator[pl.DataFrame]:
         """Yield the rows from key ``start`` up to ``stop``, in at least one piece. The pieces begin small and grow."""
         low, high, n_segments = _encode(start) if start else b"", None if stop is None else _encode(stop), 1
         while True:
-            segments = [segment for _, segment in self._locate(sheet, low, high, n_segments + 1)]
-            rows = _joined(self._load(segments[:n_segments], keep=n_segments < _MOST_SEGMENTS_PER_STEP))
+            segments = self._locate(sheet, low, high, n_segments + 1)
+            rows = joined(self._load(segments[:n_segments], keep=n_segments < _MOST_SEGMENTS_PER_STEP))
             is_last = len(segments) <= n_segments
             rows = rows.slice(bisect_left(rows["key"], start)) if start else rows
             yield rows if stop is None else rows.head(bisect_left(rows["key"], stop))
@@ -111,11 +122,11 @@ class Sheets:
 
     def first_keys(self, sheet: Sheet) -> list[int]:
         """Where the segments of a sheet with integer keys begin. They hold about equally many rows."""
-        return [int.from_bytes(segment.first_key, "big") for _, segment in self._locate(sheet, b"", None, None)]
+        return [int.from_bytes(segment.first_key, "big") for segment in self._locate(sheet, b"", None, None)]
 
     def stored_ids(self, sheet: Sheet) -> tuple[int | None, ...]:
         """The ids of a sheet's segments, with None for any that is not stored. Equal ids mean equal rows."""
-        return tuple(segment.id for _, segment in self._locate(sheet, b"", None, None))
+        return tuple(segment.id for segment in self._locate(sheet, b"", None, None))
 
     @property
     def is_changed(self) -> bool:
@@ -132,7 +143,7 @@ class Sheets:
                     yield self._changed[name], segment.first_key, segment.rows
 
     def _put_step(self, sheet: Sheet, changes: pl.DataFrame) -> pl.Series:
-        covering = self._covering(sheet, changes["key"])
+        covering = self._traced(sheet, *_span(changes["key"]), None)
         starts = _search(changes["key"], _boundaries([s for _, s in covering], changes["key"].dtype), "left")
         spans = pairwise([0, *starts[1:].tolist(), len(changes)])
         touched = [
@@ -152,18 +163,22 @@ class Sheets:
         place = siblings.index(segment)
         siblings[place : place + 1] = pieces
 
-    def _covering(self, sheet: Sheet, keys: pl.Series) -> list[tuple[int | None, Segment]]:
-        low, high = (_encode(keys.min()), _encode(keys.max())) if len(keys) else (b"", b"")
-        return self._locate(sheet, low, high, None)
+    def _locate(self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None) -> list[Segment]:
+        if sheet.name in self._changed:
+            return [segment for _, segment in self._traced(sheet, low, high, limit)]
+        return self._stored(sheet, low, high, limit)
 
-    def _locate(
+    def _stored(self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None) -> list[Segment]:
+        stored = self._source.locate(sheet, low, high, limit) if self._source else []
+        return stored or [Segment(b"", rows=sheet.empty())]
+
+    def _traced(
         self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None
     ) -> list[tuple[int | None, Segment]]:
         """List segments with the changes applied, each with the id of the stored segment that it stems from."""
-        stored = self._source.locate(sheet, low, high, limit) if self._source else []
         found = [
             (origin.id, segment)
-            for origin in stored or [Segment(b"", rows=sheet.empty())]
+            for origin in self._stored(sheet, low, high, limit)
             for segment in self._successors.get((sheet.name, origin.id), [origin])
         ]
         return found[sum(segment.first_key <= low for _, segment in found) - 1 :]
@@ -175,17 +190,47 @@ class Sheets:
         return [next(loaded) if segment.rows is None else segment.rows for segment in segments]
 
 
+def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
+    """A frame of columns that are equally long. The constructor takes longer to make sense of its argument."""
+    return columns[0].to_frame().hstack(list(columns[1:]), in_place=True) if columns else pl.DataFrame()
+
+
+def joined(pieces: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Stack frames without a copy. Not ``pl.concat``, which waits for Polars' threads."""
+    if len(pieces) == 1:
+        return pieces[0]
+    rows = pieces[0].clone()
+    for piece in pieces[1:]:
+        rows.vstack(piece, in_place=True)
+    return rows
+
+
 def _encode(key: object) -> bytes:
     return key.to_bytes(8, "big") if isinstance(key, int) else str(key).encode()
 
 
+def _span(keys: pl.Series) -> tuple[bytes, bytes]:
+    return (_encode(keys.min()), _encode(keys.max())) if len(keys) else (b"", b"")
+
+
 def _boundaries(segments: Sequence[Segment], dtype: pl.DataType) -> pl.Series:
-    keys = [s.first_key.decode() if dtype == pl.String else int.from_bytes(s.first_key, "big") for s in segments]
-    return pl.Series(keys, dtype=dtype)
+    if dtype == pl.String:
+        return pl.Series([segment.first_key.decode() for segment in segments], dtype=dtype)
+    packed = b"".join([segment.first_key or bytes(8) for segment in segments])
+    return pl.Series(np.frombuffer(packed, ">u8").astype(np.uint64)).cast(dtype)
 
 
-def _joined(pieces: list[pl.DataFrame]) -> pl.DataFrame:
-    return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
+def _is_range(keys: pl.Series) -> bool:
+    """Whether no other key could come between these, which are in order: one key, or integers that count up."""
+    if len(keys) <= 1 or keys.dtype == pl.String:
+        return len(keys) == 1
+    return keys[-1] - keys[0] == len(keys) - 1 and bool(((values := keys.to_numpy())[1:] > values[:-1]).all())
+
+
+@lru_cache
+def _nulls(schema: tuple[tuple[str, pl.DataType], ...]) -> pl.DataFrame:
+    """One row of nulls."""
+    return pl.DataFrame([pl.Series(name, [None], dtype=dtype) for name, dtype in schema])
 
 
 def _search(stored: pl.Series, keys: pl.Series, side: Literal["left", "right"]) -> NDArray[np.intp]:
@@ -203,10 +248,16 @@ def _align(rows: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
 
     No call here is a Polars query, which would wait for its threads while an import keeps them busy.
     """
-    stored, *columns = rows.get_columns()
+    stored, n_keys = rows.to_series(0), len(keys)
     if rows.is_empty():
-        nulls = [pl.Series(column.name, [None], dtype=column.dtype) for column in columns]
-        return pl.DataFrame([null.new_from_index(0, len(keys)) for null in nulls])
+        nulls = _nulls(tuple(zip(rows.columns, rows.dtypes, strict=True))).get_columns()
+        return side_by_side([null.new_from_index(0, n_keys) for null in nulls[1:]])
+    if _is_range(keys):
+        start = bisect_left(stored, keys[0])
+        if start + n_keys <= len(stored) and stored[start + n_keys - 1] == keys[-1]:
+            found = rows.slice(start, n_keys)
+            found.drop_in_place(stored.name)
+            return found
     if keys.dtype == pl.UInt32 and stored[-1] - stored[0] == len(stored) - 1:  # as the keys of objects mostly are
         places = keys.to_numpy().astype(np.intp) - stored[0]
     else:
@@ -215,7 +266,13 @@ def _align(rows: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
     is_found = stored[picks] == keys
     if not is_found.all():
         picks = picks.set(~is_found, None)
-    return pl.DataFrame([column[picks] for column in columns])
+    return side_by_side([column[picks] for column in rows.get_columns()[1:]])
+
+
+def _picked(pieces: Sequence[pl.DataFrame], owners: NDArray[np.intp], places: NDArray[np.uint32]) -> pl.DataFrame:
+    """Single rows of many pieces; a place past the end gives none. From joined pieces, Polars would copy them all."""
+    rows = [pieces[owner].slice(place, 1) for owner, place in zip(owners.tolist(), places.tolist(), strict=True)]
+    return side_by_side([column.rechunk() for column in joined(rows).get_columns()])
 
 
 def _merge(rows: pl.DataFrame, news: pl.DataFrame) -> pl.DataFrame:

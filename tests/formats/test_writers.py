@@ -92,8 +92,8 @@ def test_no_cell_can_run_as_a_formula():
     assert sheet(content).to_dict(as_series=False) == {"=header": FORMULAS}
 
 
-@pytest.mark.parametrize("format", ["csv", "ndjson"])
-def test_text_formats_go_out_before_the_last_batch_is_read(format):
+@pytest.mark.parametrize("format", ["csv", "ndjson", "parquet", "arrow"])
+def test_all_but_workbooks_go_out_before_the_last_batch_is_read(format):
     batches = iter([RESULTS.drop("vector")] * 3)
 
     assert next(write_table(batches, format))
@@ -119,3 +119,18 @@ def test_csv_is_read_back_to_the_same_ids_and_labels(read, labels):
     table = pl.DataFrame(list(labels.items()), schema={"id": pl.String, "label": pl.String}, orient="row")
 
     assert read.labels(written(table, "csv")) == list(labels.items())
+
+
+@pytest.mark.parametrize(
+    ("format", "parse"),
+    [("csv", pl.read_csv), ("ndjson", pl.read_ndjson), ("parquet", pl.read_parquet), ("arrow", pl.read_ipc)],
+)
+def test_a_large_batch_goes_out_in_small_chunks(format, parse):
+    table = pl.select(number=pl.int_range(600_000).hash().cast(pl.Float64)).with_columns(
+        text="x" + pl.col("number").cast(pl.String)
+    )
+
+    chunks = list(write_table([table], format))
+
+    assert max(map(len, chunks)) <= 2**21
+    assert parse(b"".join(chunks))["text"].equals(table["text"])

@@ -7,9 +7,13 @@ from sqlalchemy import func, select
 from hinlabel.db import segments as stored
 from hinlabel.db.tables import segments
 from hinlabel.networks import service
-from hinlabel.sheets import Sheet
+from hinlabel.sheets import Sheet, Sheets
 
-KEYS = {pl.UInt64(): st.integers(0, 60), pl.String(): st.text("aB é𝄞", min_size=1, max_size=2)}
+KEYS = {
+    pl.UInt32(): st.integers(0, 25),
+    pl.UInt64(): st.integers(0, 60),
+    pl.String(): st.text("aB é𝄞", min_size=1, max_size=2),
+}
 
 
 def n_segments(database):
@@ -104,3 +108,14 @@ def test_what_a_dead_writer_staged_is_never_seen_and_is_swept(database):
         assert n_segments(database) > 0, "a writer that holds the lock may still publish"
     stored.sweep(database)
     assert n_segments(database) == 0
+
+
+@given(
+    st.sets(st.integers(0, 40), max_size=4),
+    st.lists(st.integers(0, 45), max_size=30) | st.builds(range, *[st.integers(0, 45)] * 2),
+)
+def test_scattered_and_consecutive_keys_are_found_across_gaps(gaps, wanted):
+    sheets, sheet, model = Sheets(), small_sheet(pl.UInt32()), {key: -key for key in range(41) if key not in gaps}
+    put(sheets, sheet, model)
+
+    assert sheets.values(sheet, pl.Series(wanted, dtype=pl.UInt32)).to_list() == list(map(model.get, wanted))

@@ -37,6 +37,11 @@ class Service:
     def memory_bytes(self) -> int:
         return memory_limit_bytes(self.settings)
 
+    @property
+    def is_busy(self) -> bool:
+        """Whether a heavy job is under way. Work on the event loop would then keep waiting for the GIL."""
+        return self._heavy_jobs.borrowed_tokens > 0
+
     async def quick(self, job: Callable[[], _Result]) -> _Result:
         """Run a short read. Such jobs queue in order, as many threads would fight over the GIL and starve a few."""
         return await to_thread.run_sync(job, limiter=self._quick_jobs)
@@ -50,12 +55,12 @@ class Service:
             worker.wake(to_sweep=to_sweep)
 
 
-async def _service(request: Request) -> Service:
+async def service_of(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
 
 
-Context = Annotated[Service, Depends(_service)]
+Context = Annotated[Service, Depends(service_of)]
 NetworkName = Annotated[Name, Path(examples=["library"])]
 TypeName = Annotated[Name, Path(alias="type", examples=["paper"])]
 RelationName = Annotated[Name, Path(examples=["paper-author"])]

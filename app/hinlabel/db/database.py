@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -23,10 +23,12 @@ from sqlalchemy import (
     select,
 )
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+from sqlalchemy.pool import PoolProxiedConnection
 
 from hinlabel.errors import InvalidRequestError, UnavailableError
 
 _CACHE_BYTES = 256 * 2**20
+_CACHED_RUNS = 64
 _SQLITE_WAIT_SECONDS = 60
 _SQLITE_POLL_SECONDS = 0.1  # the longest that a waiting writer sleeps before it tries again
 _SPARE_PAGES = 64
@@ -68,7 +70,34 @@ class Database:
         self._thread_locks = [threading.Lock() for _ in range(_N_LOCKS)]
         self.cache: LRUCache[int, Any] = LRUCache(_CACHE_BYTES, getsizeof=lambda rows: 1024 + rows.estimated_size())
         """Decoded segments by id. Segments never change, so nothing here goes stale."""
+        self.run_cache: LRUCache[Hashable, Any] = LRUCache(_CACHED_RUNS)
+        """What ``results.service`` remembers of the runs that were read last."""
         self.cache_lock = threading.Lock()
+        """For both caches."""
+        self._watcher: PoolProxiedConnection | None = None
+        self._watcher_lock = threading.Lock()
+
+    def watch(self) -> int | None:
+        """Return a mark for ``is_unchanged``, or None if the database cannot tell that without a wait."""
+        if not self.is_sqlite:
+            return None
+        with self._watcher_lock:
+            if self._watcher is None:
+                with _outages():
+                    watcher = self._engine.raw_connection()
+                    watcher.detach()
+                    watcher.cursor().execute("PRAGMA busy_timeout = 0")
+                self._watcher = watcher
+            return self._data_version()
+
+    def is_unchanged(self, mark: int | None) -> bool:
+        """Whether it is sure that no process has committed anything since the mark. It never waits for a lock."""
+        if mark is None or not self._watcher_lock.acquire(blocking=False):
+            return False
+        try:
+            return self._data_version() == mark
+        finally:
+            self._watcher_lock.release()
 
     def reading(self) -> AbstractContextManager[Connection]:
         """Open a transaction in which every query sees the same moment."""
@@ -112,7 +141,21 @@ class Database:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")  # the file is cut only at a checkpoint
 
     def close(self) -> None:
+        with self._watcher_lock, self.cache_lock:
+            if self._watcher is not None:
+                self._watcher.close()
+            self._watcher = None
+            self.run_cache.clear()  # a mark means nothing to another connection
         self._engine.dispose()
+
+    def _data_version(self) -> int | None:
+        """SQLite changes it whenever another connection commits, and learns that from shared memory."""
+        if self._watcher is None:
+            return None
+        try:
+            return int(self._watcher.cursor().execute("PRAGMA data_version").fetchall()[0][0])
+        except sqlite3.Error:
+            return None
 
     @contextmanager
     def _transaction(self, sqlite_begin: str, isolation_level: str) -> Iterator[Connection]:

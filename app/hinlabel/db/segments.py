@@ -1,10 +1,12 @@
 """Segments as database rows: finding and loading them, saving new ones, and dropping those that nothing needs."""
 
 import secrets
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, TypeVar
 
 import polars as pl
@@ -19,6 +21,7 @@ _STAGE_BYTES = 16 * 2**20  # of rows in memory; bounds how long one transaction 
 _IDS_PER_QUERY = 256
 _FEW_SEGMENTS = 16
 _PAST_EVERY_KEY = b"\xff" * 9
+_FIRST_KEY = attrgetter("first_key")
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -69,8 +72,7 @@ class StoredVersion:
 
     def load(self, ids: Sequence[int], *, keep: bool) -> list[pl.DataFrame]:
         cache = self.database.cache
-        with self.database.cache_lock:
-            found = {segment_id: cache[segment_id] for segment_id in ids if segment_id in cache}
+        found = _cached(self.database, ids)
         for some in _batched([segment_id for segment_id in ids if segment_id not in found], _IDS_PER_QUERY):
             with self._reading() as connection:
                 rows = connection.execute(_LOAD, {"ids": some}).all()
@@ -85,6 +87,40 @@ class StoredVersion:
 
     def _reading(self) -> AbstractContextManager[Connection]:
         return self.database.reading() if self.connection is None else nullcontext(self.connection)
+
+
+class NotInMemoryError(Exception):
+    """A read that was to do without the database needs it."""
+
+
+@dataclass(frozen=True)
+class RememberedVersion:
+    """A source that lists each sheet's segments once, for sheets that can no longer change.
+
+    What is not in memory comes from ``stored``, which must have a transaction, so that every list is whole.
+    Without it, that raises ``NotInMemoryError``.
+    """
+
+    database: Database
+    directories: dict[str, list[Segment]]
+    stored: StoredVersion | None = None
+
+    def locate(self, sheet: Sheet, low: bytes, high: bytes | None, limit: int | None) -> list[Segment]:
+        if (directory := self.directories.get(sheet.name)) is None:
+            directory = self.directories[sheet.name] = self._stored().locate(sheet, b"", None, None)
+        start = max(0, bisect_right(directory, low, key=_FIRST_KEY) - 1)
+        stop = len(directory) if high is None else bisect_right(directory, high, key=_FIRST_KEY)
+        return directory[start : min(stop, start + limit) if limit else stop]
+
+    def load(self, ids: Sequence[int], *, keep: bool) -> list[pl.DataFrame]:
+        if self.stored is None and len(found := _cached(self.database, ids)) == len(ids):
+            return list(found.values())
+        return self._stored().load(ids, keep=keep)
+
+    def _stored(self) -> StoredVersion:
+        if self.stored is None:
+            raise NotInMemoryError
+        return self.stored
 
 
 @dataclass(eq=False)
@@ -183,6 +219,12 @@ def sweep(database: Database) -> None:
                         delete(segments).where(segments.c.network_id == network_id, is_staged, ~is_in_use)
                     )
     database.return_free_space()
+
+
+def _cached(database: Database, ids: Sequence[int]) -> dict[int, pl.DataFrame]:
+    cache = database.cache
+    with database.cache_lock:
+        return {segment_id: cache[segment_id] for segment_id in ids if segment_id in cache}
 
 
 def _require_version(connection: Connection, network_id: int, version: int) -> None:

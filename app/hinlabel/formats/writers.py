@@ -27,16 +27,20 @@ MAX_SHEET_ROWS = 1_048_575
 MAX_SHEET_COLUMNS = 16_384
 MAX_CELL_CHARS = 32_767
 _CHUNK_BYTES = 2**20
+_DICTIONARY_BYTES = 2**16  # Parquet gives up early on a dictionary for text that does not repeat
 
 
 def write_table(batches: Iterable[pl.DataFrame], format: TableFormat) -> Iterator[bytes]:
     """Write one or more batches of the same schema as one file.
 
-    CSV and JSON Lines go out batch by batch, and the rest through a temporary folder. CSV and xlsx have no nested
+    A workbook goes through a temporary folder, and the rest out batch by batch. CSV and xlsx have no nested
     cells, so a struct becomes the columns ``name.field`` and a list ``name.0``, ``name.1`` and so on.
     """
     if format == "ndjson":
-        yield from (batch.write_ndjson().encode() for batch in batches)
+        yield from _ndjson(batches)
+        return
+    if format in ("parquet", "arrow"):
+        yield from _columnar(batches, format)
         return
     with tempfile.TemporaryDirectory(prefix="hinlabel-") as name:
         folder = Path(name)
@@ -44,16 +48,72 @@ def write_table(batches: Iterable[pl.DataFrame], format: TableFormat) -> Iterato
             yield from _csv(_flattened(batches, folder))
             return
         path = folder / "table"
-        if format == "xlsx":
-            _write_workbook(_spool(_within_sheet(_flattened(batches, folder)), folder / "flat"), path)
-        else:
-            table = pl.scan_ipc(_spool(batches, folder), glob=False)
-            if format == "parquet":
-                table.sink_parquet(path)
-            else:
-                table.sink_ipc(path, compression="uncompressed", compat_level=pl.CompatLevel.oldest())
+        _write_workbook(_spool(_within_sheet(_flattened(batches, folder)), folder / "flat"), path)
         with path.open("rb") as file:
             yield from iter(lambda: file.read(_CHUNK_BYTES), b"")
+
+
+class _Outbox(io.RawIOBase):
+    """A file that holds on to what is written to it, without a copy, until that is taken."""
+
+    def __init__(self) -> None:
+        self._pieces: list[memoryview] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._pieces.append(memoryview(data).cast("B"))
+        return len(self._pieces[-1])
+
+    def take(self) -> Iterator[bytes]:
+        """Yield it in chunks of a moderate size: a socket's buffer copies larger ones again and again."""
+        pieces, self._pieces = self._pieces, []
+        held: list[memoryview] = []
+        n_bytes = 0
+        for piece in pieces:
+            for start in range(0, len(piece), _CHUNK_BYTES):
+                held.append(piece[start : start + _CHUNK_BYTES])
+                n_bytes += len(held[-1])
+                if n_bytes >= _CHUNK_BYTES:
+                    yield b"".join(held)
+                    held, n_bytes = [], 0
+        if held:
+            yield b"".join(held)
+
+
+def _columnar(batches: Iterable[pl.DataFrame], format: TableFormat) -> Iterator[bytes]:
+    import pyarrow as pa  # type: ignore[import-untyped]
+    import pyarrow.parquet as pq  # type: ignore[import-untyped]
+
+    outbox, tables = _Outbox(), map(_as_arrow, batches)
+    table = next(tables)
+    if format == "arrow":
+        writer = pa.ipc.new_file(outbox, table.schema)
+    else:
+        # Nested columns hold scores and vectors, which neither repeat nor compress.
+        plain = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+        texts = [field.name for field in table.schema if field.name in plain and not pa.types.is_floating(field.type)]
+        writer = pq.ParquetWriter(
+            outbox,
+            table.schema,
+            compression=dict.fromkeys(plain, "zstd"),
+            use_dictionary=texts,
+            dictionary_pagesize_limit=_DICTIONARY_BYTES,
+            write_statistics=plain,
+        )
+    with writer:
+        while table is not None:
+            writer.write_table(table)
+            yield from outbox.take()
+            table = next(tables, None)
+    yield from outbox.take()
+
+
+def _as_arrow(batch: pl.DataFrame) -> Any:
+    """In one piece, and in the layout that every reader knows."""
+    whole = pl.DataFrame([column.rechunk() for column in batch.get_columns()])
+    return whole.to_arrow(compat_level=pl.CompatLevel.oldest())
 
 
 def _spool(batches: Iterable[pl.DataFrame], folder: Path) -> list[Path]:
@@ -93,14 +153,21 @@ def _flat_columns(column: pl.Series, lengths: Mapping[str, int]) -> list[pl.Seri
     return [column.cast(pl.String) if column.dtype in (pl.Categorical, pl.Enum) else column]
 
 
+def _ndjson(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    outbox: Any = _Outbox()
+    for batch in batches:
+        batch.write_ndjson(outbox)
+        yield from outbox.take()
+
+
 def _csv(batches: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    outbox: Any = _Outbox()
     for number, batch in enumerate(batches):
-        buffer = io.BytesIO()
         if number == 0:
             header = pl.DataFrame([batch.columns], orient="row")
-            header.select(escape_formula(pl.all())).write_csv(buffer, include_header=False)
-        batch.with_columns(escape_formula(pl.col(pl.String))).write_csv(buffer, include_header=False)
-        yield buffer.getvalue()
+            header.select(escape_formula(pl.all())).write_csv(outbox, include_header=False)
+        batch.with_columns(escape_formula(pl.col(pl.String))).write_csv(outbox, include_header=False)
+        yield from outbox.take()
 
 
 def _within_sheet(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -57,7 +57,9 @@ def stored_rows(
         yield from data.sheets.scan(sheet, min(start, data.catalog.types[type_name].n_keys))
     else:
         found = find_keys(data, type_name, pl.Series(ids, dtype=pl.String))
-        keys = pl.Series("key", sorted({key for key in found if key is not None and key >= start}), dtype=pl.UInt32)
+        keys = pl.Series(
+            "key", sorted({key for key in found.to_list() if key is not None and key >= start}), dtype=pl.UInt32
+        )
         rows = data.sheets.find(sheet, keys).insert_column(0, keys)
         yield rows.drop_nulls("value") if "value" in rows.columns else rows
 

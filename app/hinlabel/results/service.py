@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
+from sqlalchemy import Connection
 
 from hinlabel.db.database import Database
-from hinlabel.db.segments import StoredVersion
+from hinlabel.db.segments import NotInMemoryError, RememberedVersion, StoredVersion
 from hinlabel.errors import InvalidRequestError, NoResultError, NotFoundError, TypeNotFoundError, require_names
 from hinlabel.methods.diagnostics import STATUSES, Diagnostics
 from hinlabel.networks.catalog import Catalog
@@ -20,11 +21,13 @@ from hinlabel.results.ranking import ranked
 from hinlabel.results.schemas import ResultQuery
 from hinlabel.results.tables import digest_sheet, present, ranking_sheet, result_sheet
 from hinlabel.runs.schemas import Run
-from hinlabel.runs.service import describe, find_run
-from hinlabel.sheets import Sheets
+from hinlabel.runs.service import describe, find_run, identify_run
+from hinlabel.sheets import Segment, SegmentSource, Sheets
 
 _MOST_PASSES = 8  # each batch of a sorted file touches every segment, so there must be few
 _MOST_BATCH_ROWS = 4_000_000
+_MOST_BRIEF_ROWS = 200
+_MOST_BRIEF_IDS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,20 +90,69 @@ class Result:
         return self.data.sheets.read(digest_sheet(self.run_id, name))
 
 
+@dataclass(eq=False)
+class _Remembered:
+    """What a process keeps of a run that succeeded. Neither the run nor its version can change, only go away."""
+
+    identity: tuple[Any, ...]
+    run: Run
+    diagnostics: Diagnostics
+    catalog: Catalog
+    network_id: int
+    version: int
+    directories: dict[str, list[Segment]] = field(default_factory=dict)
+    mark: int | None = None
+    """The database's, from before the run was last found under this name."""
+
+    def result(self, source: SegmentSource) -> Result:
+        return Result(self.run, NetworkData(self.catalog, Sheets(source)), self.diagnostics)
+
+
 @contextmanager
 def reading_result(database: Database, network: str, run: str, *, is_detached: bool = False) -> Iterator[Result]:
     """A detached result can still be read after the block, each time in a short transaction of its own."""
+    mark = database.watch()
     with database.reading() as connection:
-        row = find_run(connection, network, run)
-        found = describe(network, row)
-        if found.diagnostics is None:
-            reason = f": {found.error.detail}" if found.error else "." if found.is_over else ". Wait for it to end."
-            raise NoResultError(f"Run {found.id} has no result, as its status is {found.status}{reason}")
-        sheets = Sheets(
-            StoredVersion(database, row.network_id, row.network_version, None if is_detached else connection)
-        )
-        data = NetworkData(Catalog.model_validate(row.catalog), sheets)
-        yield Result(found, data, found.diagnostics)
+        identity, known = identify_run(connection, network, run), _remembered(database, network, run)
+        if known is None or known.identity != identity:
+            known = _read_run(connection, network, run, identity)
+            with database.cache_lock:
+                database.run_cache[network, run] = known
+        known.mark = mark
+        stored = StoredVersion(database, known.network_id, known.version, None if is_detached else connection)
+        yield known.result(stored if is_detached else RememberedVersion(database, known.directories, stored))
+
+
+def remembered_result(database: Database, network: str, run: str) -> Result:
+    """A result that never waits for the database. This call, or any read, may raise ``NotInMemoryError`` instead."""
+    known = _remembered(database, network, run)
+    if known is None or not database.is_unchanged(known.mark):
+        raise NotInMemoryError
+    return known.result(RememberedVersion(database, known.directories))
+
+
+def _remembered(database: Database, network: str, run: str) -> _Remembered | None:
+    with database.cache_lock:
+        return database.run_cache.get((network, run))
+
+
+def _read_run(connection: Connection, network: str, run: str, identity: tuple[Any, ...]) -> _Remembered:
+    row = find_run(connection, network, run)
+    found = describe(network, row)
+    if found.diagnostics is None:
+        reason = f": {found.error.detail}" if found.error else "." if found.is_over else ". Wait for it to end."
+        raise NoResultError(f"Run {found.id} has no result, as its status is {found.status}{reason}")
+    catalog = Catalog.model_validate(row.catalog)
+    return _Remembered(identity, found, found.diagnostics, catalog, row.network_id, row.network_version)
+
+
+def is_brief(query: ResultQuery) -> bool:
+    """Whether a query reads few rows, and asks nothing of Polars' query engine, whose threads may be busy."""
+    if query.format != "json" or query.q or query.label or query.status or query.cluster:
+        return False
+    if query.id is not None:
+        return query.min_confidence is None and not query.sort and len(query.id) <= _MOST_BRIEF_IDS
+    return query.min_confidence is None and query.limit <= _MOST_BRIEF_ROWS
 
 
 def list_results(result: Result, type_name: str, query: ResultQuery) -> Listing:

@@ -5,12 +5,14 @@ A classifier's table has the columns ``key``, ``label`` (a class number), ``stat
 ``cluster``, ``component`` and ``label``. These are part of the storage format.
 """
 
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 
 from hinlabel.methods.diagnostics import STATUSES
 from hinlabel.networks.layout import NetworkData, detail_sheets, ids_sheet
-from hinlabel.sheets import Sheet
+from hinlabel.sheets import Sheet, side_by_side
 
 _KEYED = pl.Schema({"key": pl.UInt32()})
 
@@ -32,29 +34,40 @@ def digest_sheet(run_id: int, name: str) -> Sheet:
 
 def present(data: NetworkData, type_name: str, classes: list[str], rows: pl.DataFrame) -> pl.DataFrame:
     """Turn stored rows into the items that callers see, with names in place of numbers."""
-    names = {
-        "id": data.sheets.values(ids_sheet(type_name), rows["key"]),
-        "name": data.sheets.values(detail_sheets(type_name)["name"], rows["key"]),
-    }
-    return pl.DataFrame(names | named_columns(classes, rows))
+    keys = rows.get_column("key")
+    names = {name: data.sheets.values(sheet, keys) for name, sheet in _naming_sheets(type_name).items()}
+    columns = names | named_columns(classes, rows)
+    return side_by_side([column if column.name == name else column.alias(name) for name, column in columns.items()])
 
 
 def named_columns(classes: list[str], rows: pl.DataFrame) -> dict[str, pl.Series]:
     """The columns after the key, with the names of classes and statuses."""
     columns = {column.name: column for column in rows.get_columns()[1:]}
     if "label" in columns:
-        columns["label"] = pl.Series(classes, dtype=pl.String)[rows["label"].cast(pl.UInt32)]
+        columns["label"] = _texts(tuple(classes))[columns["label"].cast(pl.UInt32)]
     if "scores" in columns:
-        columns["status"] = pl.Series(STATUSES)[rows["status"].cast(pl.UInt32)]
-        columns["scores"] = _by_class(rows["scores"], classes)
-        columns["confidences"] = _by_class(rows["confidences"], classes)
-        if rows["confidence"].has_nulls():
+        columns["status"] = _texts(STATUSES)[columns["status"].cast(pl.UInt32)]
+        columns["scores"] = _by_class(columns["scores"], classes)
+        columns["confidences"] = _by_class(columns["confidences"], classes)
+        if columns["confidence"].has_nulls():
             places = np.arange(len(rows), dtype=np.uint32)
             columns["confidences"] = columns["confidences"][pl.Series(places).set(rows["confidence"].is_null(), None)]
     return columns
 
 
+@lru_cache
+def _naming_sheets(type_name: str) -> dict[str, Sheet]:
+    return {"id": ids_sheet(type_name), "name": detail_sheets(type_name)["name"]}
+
+
+@lru_cache(maxsize=16)
+def _texts(names: tuple[str, ...]) -> pl.Series:
+    return pl.Series(names, dtype=pl.String)
+
+
 def _by_class(arrays: pl.Series, classes: list[str]) -> pl.Series:
     """Not ``arr.to_struct``, which is a query: it would wait for Polars' threads while an import keeps them busy."""
-    table = np.ascontiguousarray(arrays.to_numpy().reshape(len(arrays), len(classes)).T)
-    return pl.DataFrame([pl.Series(name, column) for name, column in zip(classes, table, strict=True)]).to_struct()
+    n_rows = len(arrays)
+    cells = pl.Series(arrays.to_numpy().reshape(n_rows, len(classes)).ravel("F"))
+    fields = [cells.slice(number * n_rows, n_rows).alias(name) for number, name in enumerate(classes)]
+    return side_by_side(fields).to_struct()

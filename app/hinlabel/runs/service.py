@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Executable, Row, bindparam, func, insert, select, update
 
 from hinlabel.db.database import Database
 from hinlabel.db.tables import networks, runs
@@ -27,6 +27,8 @@ _SHOWN = [column for column in runs.c if column.name != "request"]
 _IN_NETWORK = select(*_SHOWN).join(networks).where(networks.c.name == bindparam("network"))
 _BY_ID = _IN_NETWORK.where(runs.c.id == bindparam("run_id"))
 _LATEST = _IN_NETWORK.where(runs.c.status == "succeeded").order_by(runs.c.id.desc()).limit(1)
+_IDENTITY = (runs.c.id, runs.c.created_at, runs.c.finished_at)
+_IDENTITY_BY_ID, _LATEST_IDENTITY = (query.with_only_columns(*_IDENTITY) for query in (_BY_ID, _LATEST))
 
 
 def start_run(
@@ -121,8 +123,17 @@ def delete_run(database: Database, network: str, run: str) -> None:
 
 def find_run(connection: Connection, network: str, run: str) -> Row[Any]:
     """Find a run by its id, or the newest that succeeded."""
+    return _find(connection, _LATEST if run == LATEST else _BY_ID, network, run)
+
+
+def identify_run(connection: Connection, network: str, run: str) -> tuple[Any, ...]:
+    """What tells a run that has ended from any other. Its id alone could come again in a restored database."""
+    return tuple(_find(connection, _LATEST_IDENTITY if run == LATEST else _IDENTITY_BY_ID, network, run))
+
+
+def _find(connection: Connection, query: Executable, network: str, run: str) -> Row[Any]:
     run_id = int(run) if run.isascii() and run.isdecimal() and len(run) < 19 else 0
-    row = connection.execute(_LATEST if run == LATEST else _BY_ID, {"network": network, "run_id": run_id}).first()
+    row = connection.execute(query, {"network": network, "run_id": run_id}).first()
     if row is not None:
         return row
     find_network(connection, network)
