@@ -19,7 +19,7 @@ class Estimate:
     residual: float
     n_iterations: int
     sharpen: Callable[[float], "Estimate"] | None = None
-    """Computes the scores again to a smaller error. None when they are as exact as double precision allows."""
+    """Computes the scores again to a smaller error; call it once. None when double precision allows no better."""
     is_centred: bool = False
     """Whether each class's mean has been taken away, which evens out the classes much as equal masses do."""
 

@@ -21,7 +21,7 @@ class Approximator(Protocol):
     def __call__(self, b: Floats, reduction: float, progress: Progress = ...) -> tuple[Block, int]: ...
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Solution:
     """An answer to ``x = M x + b``, with the evidence of how good it is."""
 
@@ -54,13 +54,16 @@ class Solution:
         return float(self.system.part.team.highest(self.lags.max(initial=0)))
 
     def corrected(self, approximate: Approximator, reduction: float, progress: Progress = silent) -> "Solution":
-        """Solve for the error that is left, and take it away."""
-        return Solution.measure(self.system, self.b, *self._moved(*approximate(self.residuals, reduction, progress)))
+        """Solve for the error that is left, and take it away.
 
-    def _moved(self, step: Block, n_iterations: int) -> tuple[Floats, int]:
-        x = np.empty(self.x.shape)
-        over_rows(lambda rows: np.add(self.x[rows], step[rows], out=x[rows]), len(x))
-        return x, self.n_iterations + n_iterations
+        This solution gives up its residuals and lags, since their memory would otherwise set the peak of a run.
+        """
+        del self.lags
+        step, n_iterations = approximate(self.residuals, reduction, progress)
+        del self.residuals
+        x = _sum(self.x, step)
+        del step
+        return Solution.measure(self.system, self.b, x, self.n_iterations + n_iterations)
 
 
 def solve(
@@ -81,6 +84,12 @@ def solve(
             )
         solution = better
     return solution
+
+
+def _sum(x: Floats, step: Block) -> Floats:
+    total = np.empty(x.shape)
+    over_rows(lambda rows: np.add(x[rows], step[rows], out=total[rows]), len(x))
+    return total
 
 
 @kernel
