@@ -121,7 +121,7 @@ def _types_of_header(header: list[str], in_name: tuple[str, ...] | None, labelle
     words = [name.strip().lower() for name in header]
     if len(words) < 2 or {"source", "target"} <= set(words):
         return None
-    stems = [_ID_SUFFIX.sub("", _ROLE_PREFIX.sub("", word)) for word in words if word != "weight"]
+    stems = [_ID_SUFFIX.sub("", _ROLE_PREFIX.sub("", word)) for word in words if word not in ("weight", "count")]
     spellings = {name.lower() + end: name for name in [*(in_name or ()), *labelled] for end in ("", "s", "id", "ids")}
     types = [spellings.get(stem, stem) for stem in stems]
     if in_name and (set(in_name) & set(types) or (set(in_name) & set(labelled) and not set(types) & set(labelled))):

@@ -8,8 +8,15 @@ from fnmatch import fnmatchcase
 from hinlabel.errors import InvalidDataError
 
 _OPTIONAL_NAMES = {"weight": ("weight", "edgeweight", "w"), "attributes": ("attribute",)}
+_WEIGHT_STAND_INS = ("count", "value")
 _CLASS_NAMES = ("label", "class", "category", "area", "group", "topic", "community", "cluster")
-_NEVER_BY_PLACE = {"weight": ("source", "target", "label"), "name": ("label",), "label": ("id",), "class": ("id",)}
+_NEVER_BY_PLACE = {
+    "weight": ("source", "target", "label"),
+    "count": ("source", "target"),
+    "name": ("label",),
+    "label": ("id",),
+    "class": ("id",),
+}
 """A column of such a name does not stand in for these fields."""
 
 
@@ -95,9 +102,22 @@ class Header:
             places = [place for name in _OPTIONAL_NAMES.get(field, (field,)) for place in self._find(name, own=False)]
             if places and places[0] not in found.values():
                 found[field] = places[0]
+        if "weight" in self._fields.optional and "weight" not in found:
+            found |= self._weight_stand_in(found)
         for place in found.values():
             self._refuse_twins(place, found)
         return found
+
+    def _weight_stand_in(self, found: dict[str, int]) -> dict[str, int]:
+        """Tallies call the weight ``count``, and charting tools call it ``value``."""
+        named = (place for name in _WEIGHT_STAND_INS for place in self._find(name, own=False))
+        places = sorted(set(named) - set(found.values()))
+        if len(places) > 1:
+            raise InvalidDataError(
+                f"Any of the columns {listed([self._names[place] for place in places])} could be the weight. "
+                "Name one of them 'weight' in the header."
+            )
+        return {"weight": places[0]} if places else {}
 
     def _find(self, name: str, *, own: bool = True) -> list[int]:
         """Columns called ``paper``, else ``papers``, ``paper_id`` or ``Paper name``."""
