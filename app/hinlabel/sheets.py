@@ -270,7 +270,12 @@ def _align(rows: pl.DataFrame, keys: pl.Series) -> pl.DataFrame:
 
 
 def _picked(pieces: Sequence[pl.DataFrame], owners: NDArray[np.intp], places: NDArray[np.uint32]) -> pl.DataFrame:
-    """Single rows of many pieces; a place past the end gives none. From joined pieces, Polars would copy them all."""
+    """Single rows of many pieces. A place past the end of its piece gives a wrong row, or none."""
+    starts = np.cumsum([0, *map(len, pieces)])
+    if starts[-1] and not any(dtype.is_nested() for dtype in pieces[0].dtypes):
+        picks = pl.Series(np.minimum(starts[owners] + places, starts[-1] - 1).astype(np.uint32))
+        return side_by_side([column[picks] for column in joined(pieces).get_columns()])
+    # To pick from a nested column, Polars would first copy all its pieces into one.
     rows = [pieces[owner].slice(place, 1) for owner, place in zip(owners.tolist(), places.tolist(), strict=True)]
     return side_by_side([column.rechunk() for column in joined(rows).get_columns()])
 

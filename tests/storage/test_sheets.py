@@ -115,7 +115,9 @@ def test_what_a_dead_writer_staged_is_never_seen_and_is_swept(database):
     st.lists(st.integers(0, 45), max_size=30) | st.builds(range, *[st.integers(0, 45)] * 2),
 )
 def test_scattered_and_consecutive_keys_are_found_across_gaps(gaps, wanted):
-    sheets, sheet, model = Sheets(), small_sheet(pl.UInt32()), {key: -key for key in range(41) if key not in gaps}
-    put(sheets, sheet, model)
+    for dtype, value in ((pl.Int64(), int), (pl.Array(pl.Int64(), 2), lambda key: [key, -key])):
+        sheet = Sheet("test", pl.Schema({"key": pl.UInt32(), "value": dtype}), segment_rows=3)
+        sheets, model = Sheets(), {key: value(key) for key in range(41) if key not in gaps}
+        sheets.fill(sheet, pl.DataFrame([list(model), list(model.values())], schema=sheet.schema, orient="col"))
 
-    assert sheets.values(sheet, pl.Series(wanted, dtype=pl.UInt32)).to_list() == list(map(model.get, wanted))
+        assert sheets.values(sheet, pl.Series(wanted, dtype=pl.UInt32)).to_list() == list(map(model.get, wanted))
