@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: demo serve test lint peers lock
+.PHONY: demo serve test lint peers bench lock
 
 demo: .venv/.app
 	$(BIN)/hinlabel demo
@@ -22,6 +22,10 @@ lint: .venv/.dev
 
 # The libraries that the benchmarks compare against.
 peers: .venv/.peers
+
+# About 15 minutes. For some parts only: make bench BENCH_ARGS="--parts solver"
+bench: .venv/.peers
+	$(BIN)/python -m benchmarks $(BENCH_ARGS)
 
 # Pins the newest versions that pyproject.toml allows. Needs uv.
 UV_COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -10,13 +10,11 @@ from collections.abc import Iterator
 
 from benchmarks.accuracy import largest_component, merged, poisson_learning
 from benchmarks.generated import bibliography_task, with_draws
-from benchmarks.solver import TOLERANCE, Problem
+from benchmarks.solver import Problem
 from benchmarks.tasks import DATA, load_task
 from benchmarks.timing import duration, print_table, race
 from hinlabel_core import gnetmine
 from hinlabel_core.methods.auto import auto
-from hinlabel_core.solvers.chebyshev import Chebyshev
-from hinlabel_core.solvers.refinement import solve
 
 
 def dblp_row(name: str) -> list[str]:
@@ -43,10 +41,9 @@ def generated_rows(n_links: int) -> Iterator[list[str]]:
 
 
 def generated_row(problem: Problem) -> list[str]:
-    b, approximate = problem.right_side / problem.system.diagonal[:, None], Chebyshev(problem.system)
     rivals = {
         "auto": lambda: auto(problem.network, problem.labels).steps,
-        "solve": lambda: solve(problem.system, b, approximate, tolerance=TOLERANCE).residual,
+        "solve": problem.chebyshev(),
         "gnetmine": lambda: gnetmine(problem.network, problem.labels).residual,
     }
     ours, plain, whole = race(rivals, n_rounds=3).values()

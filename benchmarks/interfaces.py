@@ -1,210 +1,181 @@
-"""Each feature through HTTP, the client and the command line: ``python -m benchmarks.interfaces [--database ...]``."""
+"""The service and the command line beside what a user would write: ``python -m benchmarks --parts interfaces``."""
 
-import argparse
-import http.client
 import io
-import itertools
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from functools import partial
+from itertools import count
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
 
 import numpy as np
 
 from benchmarks.files import Files
+from benchmarks.machine import settle
+from benchmarks.report import Row, compared
 from benchmarks.rivals import link_table, scipy_script
+from benchmarks.service import Sample, Service, databases, python, scratch
 from benchmarks.tasks import DATA
-from benchmarks.timing import Timing, duration, print_table, race
-from hinlabel import Client
-from hinlabel.client.network import NetworkHandle
-from hinlabel_core.synthetic import Bibliography, generate_bibliography
-from tests.postgres import running_postgres
-from tests.processes import serving
+from benchmarks.timing import Timing, race
 
-Row = list[str]
-HEADER = ["what", "hinlabel", "beside", "its time", "times as fast"]
-
-
-def row(what: str, beside: str, ours: Callable[[], Any], theirs: Callable[[], Any], n_rounds: int) -> Row:
-    return compared(what, beside, *race({"ours": ours, "theirs": theirs}, n_rounds=n_rounds).values())
-
-
-def compared(what: str, beside: str, ours: Timing, theirs: Timing) -> Row:
-    return [what, duration(ours.median), beside, duration(theirs.median), f"{ours.speedup_over(theirs):.2f}"]
-
-
-def fill(network: NetworkHandle, files: Files) -> NetworkHandle:
-    for path in files.links:
-        network.add_links(path.stem, path, *path.stem.split("-"))
-    network.add_labels("author", files.labels)
-    return network
+LARGE_LINKS, MIDDLE_LINKS, SMALL_LINKS = 10_000_000, 1_000_000, 200_000
+_SLOW_RIVAL = {"ours": 3, "theirs": 1}
 
 
 class Bench:
-    """One service that holds a large network and a tiny one."""
+    """The rows of one database."""
 
-    def __init__(self, url: str, generated: Bibliography, files: Files, n_rounds: int) -> None:
-        self.client, self.generated, self.files, self.n_rounds = Client(url), generated, files, n_rounds
-        self.connection = http.client.HTTPConnection(urlsplit(url).netloc)  # the lightest client there is
-        self.large, self.tiny = fill(self.client.network("large"), files), self.client.network("tiny")
-        self.tiny.add_links("paper-author", [("paper/0", "author/0")], "paper", "author")
-        self.rng, self.answered_at = np.random.default_rng(0), 0.0
+    def __init__(self, kind: str, new_database: Callable[[], str], folder: Path, scale: float) -> None:
+        self.table, self.new_database, self.folder, self.scale = f"The service on {kind}", new_database, folder, scale
+        self.large = Sample.write("large", LARGE_LINKS * scale, folder)
+        self.small = Sample.write("small", SMALL_LINKS * scale, folder)
 
-    def request(self, path: str, body: str | None = None) -> bytes:
-        if time.monotonic() - self.answered_at > 2:  # the server drops an idle connection
-            self.connection.close()
-        self.connection.request("POST" if body else "GET", path, body, {"content-type": "application/json"})
-        response = self.connection.getresponse()
-        content, self.answered_at = response.read(), time.monotonic()
-        assert response.status == 200, content
-        return content
+    def rows(self, *, with_auto: bool) -> Iterator[Row]:
+        url = self.new_database()
+        with Service.start(url) as service:
+            yield from self.imports(service)
+            yield self.first_run(self.large, [first_two_runs(service, self.large)])
+            yield self.stored_run(service)
+            service.fill(self.small)
+            for sample in (self.small, self.large):
+                service.run(sample)
+                yield from service.read_rows(self.table, sample)
+            yield from self.downloads(service)
+            yield from self.insights(service)
+            if with_auto:
+                yield self.rerun(service)
+            yield from service.edit_rows(self.table, self.large)
+        starts = []
+        for _ in range(3):
+            with Service.start(url) as service:
+                starts.append(first_two_runs(service, self.small))
+        yield self.first_run(self.small, starts)
 
-    def some(self, type_name: str) -> str:
-        """The id of a random linked object."""
-        if type_name == "paper":
-            return f"paper/{self.rng.integers(self.generated.network.sizes['paper'])}"
-        return f"{type_name}/{self.rng.choice(self.generated.network.relations[f'paper-{type_name}'].weights.indices)}"
+    def imports(self, service: Service) -> Iterator[Row]:
+        yield self.import_row(service, self.large, "", _SLOW_RIVAL, 5)
+        for style, words in [("long_ids", ", long ids"), ("shuffled", ", shuffled rows")]:
+            sample = Sample.write(style, MIDDLE_LINKS * self.scale, self.folder, **{style: True})
+            yield self.import_row(service, sample, words, 2, None)
 
-    def gnetmine(self) -> None:
-        self.request("/v1/networks/large/runs?wait=3600", '{"method": "gnetmine"}')
-        self.request("/v1/networks/large/runs/latest/results/author?limit=1")
+    def import_row(
+        self, service: Service, sample: Sample, words: str, n_rounds: int | dict[str, int], target: float | None
+    ) -> Row:
+        """Each round fills an empty network or database. The first network keeps the sample's name."""
+        names, urls = (f"{sample.name}{number or ''}" for number in count()), []
 
-    def runs(self) -> Iterator[Row]:
-        first, second = race({"first": self.gnetmine, "second": self.gnetmine}, n_rounds=1).values()
-        yield compared("the first run after `serve` is ready", "the second", first, second)
-        network = self.generated.network
+        def before(side: str) -> None:
+            if side == "theirs":
+                urls.append(self.new_database())
+            settle()
+
+        rivals = {
+            "ours": lambda: service.fill(sample, next(names)),
+            "theirs": lambda: link_table.bulk_load(urls[-1], sample.files.links),
+        }
+        timings = race(rivals, n_rounds=n_rounds, before=before).values()
+        return compared(self.table, f"a CSV import, {sample.size}{words}", "a bulk load and index", *timings, target)
+
+    def first_run(self, sample: Sample, starts: list[list[float]]) -> Row:
+        timings = (Timing(list(seconds), None) for seconds in zip(*starts, strict=True))
+        return compared(self.table, f"the first run after `serve`, {sample.size}", "the second", *timings, 1 / 1.5)
+
+    def stored_run(self, service: Service) -> Row:
+        network = self.large.generated.network
         links = [
             (sources, targets + network.rows[relation.target_type].start)
             for relation in network.relations.values()
             for sources, targets in [relation.weights.nonzero()]
         ]
         denominators = np.repeat([0.7, 0.3, 0.3, 0.3], list(network.sizes.values()))
-        known = network.stack_labels({"author": self.generated.draw_labels("author", 20)})
-        self.tiny.add_labels("author", {"author/0": "area-0"})
+        known = network.stack_labels({"author": self.large.generated.draw_labels("author", 20)})
+        rivals = {
+            "ours": lambda: service.run(self.large),
+            "theirs": lambda: scipy_script.classify(links, denominators, known),
+        }
+        timings = race(rivals, n_rounds=3, before=lambda _: (service.forget(), settle())).values()
+        return compared(self.table, f"a stored run, {self.large.size}", "a SciPy script", *timings, 3)
 
-        def script() -> None:
-            scipy_script.classify(links, denominators, known)
-            self.tiny.run(method="gnetmine")  # so that the worker has nothing of the large network at hand
-
-        yield row("a stored run, to a readable result", "a SciPy script", self.gnetmine, script, self.n_rounds)
-
-    def reads(self) -> Iterator[Row]:
-        self.gnetmine()
-        run = "/v1/networks/large/runs/latest"
-
-        def look_up() -> None:
-            self.request(f"{run}/results/paper?id={self.some('paper')}")
-
-        def page() -> None:
-            self.request(f"{run}/results/paper?sort=confidence&cursor={100 * self.rng.integers(10)}")
-
-        def predict() -> None:
-            links = (
-                f'{{"relation": "paper-{name}", "target": "{self.some(name)}"}}' for name in ("author", "term", "venue")
-            )
-            self.request(f"{run}/predictions/paper", f'[{{"id": "new", "links": [{",".join(links)}]}}]')
-
-        for what, call in [("a look-up by id", look_up), ("a sorted page of 100", page)]:
-            yield row(what, "an empty route", call, lambda: self.request("/healthz"), 1000)
-        yield row("a top list", "a look-up by id", lambda: self.request(f"{run}/top/term?label=area-0"), look_up, 300)
-        yield row("a prediction", "a look-up by id", predict, look_up, 300)
-        explain = race({"ours": lambda: self.request(f"{run}/explanations/paper?id={self.some('paper')}")}, n_rounds=5)
-        solve = self.large.get_run().state.diagnostics.seconds["solve"]
-        yield compared("an explanation", "the run's solve", explain["ours"], Timing([solve] * 5, None))
-        yield from self.downloads()
-
-    def downloads(self) -> Iterator[Row]:
-        frame = self.large.get_run().results("paper")
-        for name, write in [("parquet", frame.write_parquet), ("arrow", frame.write_ipc), ("csv", None)]:
-            write = write or frame.unnest("confidences", "scores", separator=".").write_csv
-            path = f"/v1/networks/large/runs/latest/results/paper?format={name}"
-            ours, theirs = lambda path=path: self.request(path), lambda write=write: write(io.BytesIO())
-            yield row(f"all papers' results as {name}", "Polars writing the frame", ours, theirs, self.n_rounds)
-
-    def edits(self) -> Iterator[Row]:
-        for what, path, body in [
-            (
-                "link",
-                "links/paper-author",
-                lambda: f'[{{"source": "{self.some("paper")}", "target": "{self.some("author")}"}}]',
-            ),
-            ("label", "labels/paper", lambda: f'[{{"id": "{self.some("paper")}", "label": "area-0"}}]'),
+    def downloads(self, service: Service) -> Iterator[Row]:
+        frame = service.client.network("large").get_run().results("paper").rechunk()
+        flat = frame.unnest("confidences", "scores", separator=".")
+        for name, write, target in [
+            ("Parquet", frame.write_parquet, 0.5),
+            ("Arrow", frame.write_ipc, 0.5),
+            ("CSV", flat.write_csv, None),
         ]:
-            ours, theirs = (
-                lambda name=name, path=path, body=body: self.request(f"/v1/networks/{name}/{path}", body())
-                for name in ("large", "tiny")
-            )
-            yield row(f"adding one {what}", "the same on a tiny network", ours, theirs, 100)
+            rivals = {
+                "ours": partial(service.request, f"{self.large.run_path}/results/paper?format={name.lower()}"),
+                "theirs": lambda write=write: write(io.BytesIO()),
+            }
+            what, timings = f"all papers as {name}, {self.large.size}", race(rivals, n_rounds=3, before=settle)
+            yield compared(self.table, what, "Polars writing them", *timings.values(), target)
 
-    def reruns(self) -> Iterator[Row]:
-        def rerun() -> None:
-            areas = self.generated.areas["author"]
-            ids = [self.some("author") for _ in range(10)]
-            self.large.add_labels("author", {name: f"area-{areas[int(name.split('/')[1])]}" for name in ids})
-            assert self.large.run().state.parameters["settings_from"]
+    def insights(self, service: Service) -> Iterator[Row]:
+        run, size, n_rounds = self.large.run_path, self.large.size, 200
+        papers, bodies = self.large.ids("paper", n_rounds, seed=1), iter(self.large.newcomers(n_rounds))
+        for what, call in [
+            ("a top list", lambda: service.request(f"{run}/top/term?label=area-0")),
+            ("a prediction", lambda: service.request(f"{run}/predictions/paper", next(bodies))),
+        ]:
+            look_up = service.requests([f"{run}/results/paper?id={paper}" for paper in papers])
+            timings = race({"ours": call, "theirs": look_up}, n_rounds=n_rounds).values()
+            yield compared(self.table, f"{what}, {size}", "a look-up by id", *timings, 0.2)
+        pending = iter(papers)
+        ours = race({"ours": lambda: service.request(f"{run}/explanations/paper?id={next(pending)}")}, n_rounds=5)
+        solve = Timing([service.client.network("large").get_run().state.diagnostics.seconds["solve"]], None)
+        yield compared(self.table, f"an explanation, {size}", "the run's solve stage", ours["ours"], solve, 1)
 
-        cold, warm = race(
-            {"cold": lambda: self.large.run(settings_from="none"), "warm": rerun}, n_rounds=self.n_rounds
-        ).values()
-        yield compared("`auto` again after ten new labels", "its cold run", warm, cold)
+    def rerun(self, service: Service) -> Row:
+        network, areas = service.client.network("large"), self.large.generated.areas["author"]
+        labels = {name: f"area-{areas[int(name.split('/')[1])]}" for name in self.large.ids("author", 10, seed=2)}
 
-    def imports(self, new_database_url: Callable[[], str]) -> Iterator[Row]:
-        names = (f"import{number}" for number in itertools.count())
-        yield row(
-            "a CSV import through the client",
-            "bulk-loading an indexed table",
-            lambda: fill(self.client.network(next(names)), self.files),
-            lambda: link_table.bulk_load(new_database_url(), self.files.links),
-            self.n_rounds,
-        )
+        def again() -> None:
+            network.add_labels("author", labels)
+            network.run()
 
-
-def classify_row(what: str, files: Files, folder: Path, n_rounds: int) -> Row:
-    ours = ["-m", "hinlabel", "classify", *files.links, f"--labels=author={files.labels}", "--method=gnetmine"]
-    theirs = [
-        Path(__file__).parent / "rivals/pandas_script.py",
-        folder / "theirs",
-        "author",
-        files.labels,
-        *files.links,
-    ]
-    calls = [
-        lambda command=command: subprocess.run([sys.executable, *command], check=True, capture_output=True)
-        for command in ([*ours, f"--out={folder / 'ours'}"], theirs)
-    ]
-    return row(f"`hinlabel classify`, {what}", "a pandas and scikit-learn script", *calls, n_rounds)
+        service.forget()
+        rivals = {"cold": lambda: network.run(settings_from="none"), "again": again}
+        cold, warm = race(rivals, n_rounds=1, before=settle).values()
+        return compared(self.table, f"`auto` after ten new labels, {self.large.size}", "its cold run", warm, cold, 3)
 
 
-def rows(n_links: int, database: str, parts: list[str], n_rounds: int) -> Iterator[Row]:
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        generated, numbers = generate_bibliography(n_links), itertools.count()
-        files = Files.write(generated, folder)
-        if "classify" in parts:
-            yield classify_row(f"{n_links:,} links", files, folder, n_rounds)
-            if (dblp := DATA / "dblp-six-area").exists():
-                yield classify_row("dblp", Files(sorted(dblp.glob("*.csv")), dblp / "known/author-0.csv"), folder, 5)
-        new_url = lambda: f"sqlite:///{folder}/{next(numbers)}.db"  # noqa: E731
-        if database == "postgresql":
-            new_url = stack.enter_context(running_postgres()).new_database
-        if set(parts) - {"classify"}:
-            bench = Bench(stack.enter_context(serving(new_url())).url, generated, files, n_rounds)
-            for part in ("runs", "reads", "reruns", "edits", "imports"):
-                if part in parts:
-                    yield from bench.imports(new_url) if part == "imports" else getattr(bench, part)()
+def first_two_runs(service: Service, sample: Sample) -> list[float]:
+    """The seconds of each, on a service that has run nothing yet. The second also has to load its matrices."""
+
+    def before(name: str) -> None:
+        if name == "second":
+            service.forget()
+        settle()
+
+    rivals = dict.fromkeys(["first", "second"], lambda: service.run(sample))
+    return [timing.median for timing in race(rivals, n_rounds=1, before=before).values()]
 
 
-if __name__ == "__main__":
-    all_parts = ["classify", "runs", "reads", "reruns", "edits", "imports"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--links", type=int, default=10_000_000)
-    parser.add_argument("--database", choices=["sqlite", "postgresql"], default="sqlite")
-    parser.add_argument("--parts", nargs="+", choices=all_parts, default=all_parts)
-    parser.add_argument("--rounds", type=int, default=3)
-    given = parser.parse_args()
-    print_table(HEADER, rows(given.links, given.database, given.parts, given.rounds))
+def database_rows(kind: str, scale: float) -> Iterator[Row]:
+    with scratch() as folder, databases(kind) as new_database:
+        yield from Bench(kind, new_database, folder, scale).rows(with_auto=kind == "SQLite")
+
+
+sqlite_rows, postgresql_rows = partial(database_rows, "SQLite"), partial(database_rows, "PostgreSQL")
+
+
+def classifiers(files: Files, folder: Path) -> dict[str, Callable[[], None]]:
+    script = Path(__file__).parent / "rivals/pandas_script.py"
+    ours = ["-m", "hinlabel", "classify", *files.arguments, "--method=gnetmine", f"--out={folder / 'ours'}"]
+    return {
+        "ours": partial(python, *ours),
+        "theirs": partial(python, script, folder / "theirs", "author", files.labels, *files.links),
+    }
+
+
+def classify_rows(scale: float) -> Iterator[Row]:
+    """Both sides are whole processes, which have run once before, so that their code is compiled and cached."""
+    with scratch() as folder:
+        race(classifiers(Sample.write("tiny", 0, folder).files, folder), n_rounds=1)
+        large = Sample.write("large", LARGE_LINKS * scale, folder)
+        cases = [(large.size, large.files, _SLOW_RIVAL, 2)]
+        if (dblp := DATA / "dblp-six-area").exists():
+            cases.append(("dblp", Files(sorted(dblp.glob("*.csv")), dblp / "known/author-0.csv"), 5, 1))
+        for name, files, n_rounds, target in cases:
+            with scratch() as out:
+                timings = race(classifiers(files, out), n_rounds=n_rounds, before=settle).values()
+            beside = "a pandas and scikit-learn script"
+            yield compared("The command line", f"`hinlabel classify`, {name}", beside, *timings, target)

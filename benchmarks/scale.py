@@ -1,53 +1,76 @@
-"""Import, run and export at two sizes, with each process's peak memory: ``python -m benchmarks.scale [LINKS ...]``."""
+"""From 10M to 100M links on SQLite, with each process's peak memory: ``python -m benchmarks --parts scale``."""
 
-import re
-import sys
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
+import time
+from collections.abc import Generator, Iterator
 
-from benchmarks.files import Files
-from benchmarks.interfaces import fill
-from benchmarks.timing import duration, print_table, race
-from hinlabel import Client
-from hinlabel_core.synthetic import generate_bibliography
-from tests.processes import serving
+from benchmarks.machine import GIB, available_bytes, peak_bytes, settle
+from benchmarks.report import Row, compared
+from benchmarks.service import Sample, Service, databases, scratch
+from benchmarks.solver import Problem
+from benchmarks.timing import Timing, duration, race, timed
 
-HEADER = ["links", "import", "run", "export", "API peak", "worker peak", "one link", "one label", "one look-up"]
-
-
-def peak(pid: int) -> str:
-    kibibytes = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-    return f"{kibibytes / 2**20:.1f} GiB"
+SMALLER_LINKS, LARGER_LINKS = 10_000_000, 100_000_000
+_TABLE = "At scale"
+_MOST_CG_SECONDS = 60
+_CG_BYTES_PER_LINK = 130
 
 
-def measure(n_links: int, folder: Path) -> Iterator[str]:
-    files = Files.write(generate_bibliography(n_links), folder)
-    with serving(f"sqlite:///{folder}/hinlabel.db") as service, Client(service.url) as client:
-        network = client.network("n")
-        steps = {
-            "import": lambda: fill(network, files),
-            "run": lambda: network.run(method="gnetmine"),
-            "export": lambda: [
-                run.save(name, folder / "out.parquet") for run in [network.get_run()] for name in run.types
-            ],
-        }
-        yield from (duration(timing.median) for timing in race(steps, n_rounds=1).values())
-        yield from map(peak, (service.popen.pid, service.worker_pids()[-1]))
-        run, papers = network.get_run(), (f"paper/{number * 7919 % (n_links // 11)}" for number in range(10**6))
-        edits = {
-            "link": lambda: network.add_links("paper-venue", [(next(papers), "venue/0", 2)]),
-            "label": lambda: network.add_labels("paper", {next(papers): "area-0"}),
-            "look-up": lambda: run.item("paper", next(papers)),
-        }
-        yield from (duration(timing.median) for timing in race(edits, n_rounds=100).values())
+class _OutOfTimeError(Exception):
+    pass
 
 
-def rows(sizes: list[int]) -> Iterator[list[str]]:
-    for n_links in sizes:
-        with tempfile.TemporaryDirectory() as folder:
-            yield [f"{n_links:,}", *measure(n_links, Path(folder))]
+def measure(sample: Sample, *, with_requests: bool) -> Generator[Row, None, tuple[dict[str, Timing], list[Row]]]:
+    """Use a new service. Yield the rows of small requests; return the steps' times, and the rows of memory."""
+    with scratch() as out, databases("SQLite") as new_database, Service.start(new_database()) as service:
+
+        def export() -> None:
+            run = service.client.network(sample.name).get_run()
+            for name in run.types:
+                run.save(name, out / f"{name}.parquet")
+
+        steps = {"import": lambda: service.fill(sample), "run": lambda: service.run(sample), "export": export}
+        timings = race(steps, n_rounds=1, before=settle)
+        if with_requests:
+            yield from service.read_rows(_TABLE, sample)
+            yield from service.edit_rows(_TABLE, sample)
+        pids = {"the API": service.process.popen.pid, "the worker": service.process.worker_pids()[-1]}
+        peaks = {f"{name}, {sample.size}": peak_bytes(pid) / GIB for name, pid in pids.items()}
+    return timings, [Row("Peak memory", {"process": name}, peak, 8, True, "GiB") for name, peak in peaks.items()]
 
 
-if __name__ == "__main__":
-    print_table(HEADER, rows(list(map(int, sys.argv[1:])) or [1_000, 10_000_000, 100_000_000]))
+def solve_rows(sample: Sample) -> Iterator[Row]:
+    """SciPy gets one round. If it has to be stopped, the ratio is a lower bound."""
+    network = sample.generated.network
+    if network.n_links * _CG_BYTES_PER_LINK > min(available_bytes(), 20 * GIB):
+        print(f"\nThe solve on {sample.size} is left out: SciPy's matrix needs more memory than is free.")
+        return
+    problem = Problem(sample.size, network, {"author": sample.generated.draw_labels("author", 20)})
+    ours = race({"ours": problem.chebyshev()}, n_rounds=3, before=settle)["ours"]
+
+    def check_time(_: object) -> None:
+        if time.monotonic() > deadline:
+            raise _OutOfTimeError
+
+    conjugate_gradients = problem.conjugate_gradients(check_time)
+    deadline = time.monotonic() + _MOST_CG_SECONDS
+    try:
+        theirs = timed(conjugate_gradients)
+        beside = f"SciPy CG ({problem.residual(theirs.result)})"
+    except _OutOfTimeError:
+        theirs, beside = Timing([_MOST_CG_SECONDS], None), "SciPy CG, stopped before its end"
+    yield compared(_TABLE, f"the solve, {sample.size} ({problem.residual(ours.result)})", beside, ours, theirs, 5)
+
+
+def rows(scale: float) -> Iterator[Row]:
+    with scratch() as folder:
+        smaller = Sample.write("smaller", SMALLER_LINKS * scale, folder)
+        before, smaller_peaks = yield from measure(smaller, with_requests=False)
+        larger = Sample.write("larger", LARGER_LINKS * scale, folder)
+        after, larger_peaks = yield from measure(larger, with_requests=True)
+    yield from smaller_peaks + larger_peaks
+    growth = larger.generated.network.n_links / smaller.generated.network.n_links
+    for step in before:
+        cells = {"step": step, smaller.size: duration(before[step].median), larger.size: duration(after[step].median)}
+        ratio = after[step].median / before[step].median / growth
+        yield Row(f"Time per link, from {smaller.size} to {larger.size}", cells, ratio, 2, True, "times as long a link")
+    yield from solve_rows(larger)

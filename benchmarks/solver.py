@@ -1,73 +1,81 @@
-"""GNetMine's solvers beside SciPy's: ``python -m benchmarks.solver``.
+"""GNetMine's linear system, with our solvers and SciPy's.
 
-Both sides start from their assembled matrix and stop at a relative residual of 1e-6, which is measured here
-afresh. "Whole call" is ``gnetmine()``: assembly, the solve, settling every label, and the decision.
+``python -m benchmarks.solver`` races the direct solvers on dblp. ``python -m benchmarks --parts solver`` has the
+iterative ones.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import diags_array
+from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import cg, splu
 
-from benchmarks.tasks import DATA, load_task
+from benchmarks.tasks import load_task
 from benchmarks.timing import duration, print_table, race
 from hinlabel_core import NO_LABEL, Network, gnetmine
 from hinlabel_core.propagation import propagation_system
 from hinlabel_core.solvers.chebyshev import Chebyshev
 from hinlabel_core.solvers.refinement import solve
-from hinlabel_core.synthetic import generate_bibliography
+from hinlabel_core.solvers.sweep import column_blocks, zero_block
 
 TOLERANCE = 1e-6
 
 
 class Problem:
+    """``A x = right_side``, or ``x = M x + b``. A solver's method does its set-up, and returns the call to time."""
+
     def __init__(self, name: str, network: Network, labels: dict[str, np.ndarray]) -> None:
         self.name, self.network, self.labels = name, network, labels
         self.system = propagation_system(
             network, dict.fromkeys(network.relations, 0.2), dict.fromkeys(network.sizes, 0.1)
         )
-        self.matrix = self.system.matrix()
-        self.matrix.sort_indices()
-        known = network.stack_labels(labels)
-        self.right_side = 0.1 * (known[:, None] == np.unique(known[known != NO_LABEL]))
+        self.known = network.stack_labels(labels)
+        self.classes = np.unique(self.known[self.known != NO_LABEL])
+        self.right_side = 0.1 * (self.known[:, None] == self.classes)
+        self.b = self.right_side / self.system.diagonal[:, None]
+
+    @cached_property
+    def matrix(self) -> csr_array:
+        matrix = self.system.matrix()
+        matrix.sort_indices()
+        return matrix
 
     def chebyshev(self) -> Callable[[], np.ndarray]:
-        b, approximate = self.right_side / self.system.diagonal[:, None], Chebyshev(self.system)
-        return lambda: solve(self.system, b, approximate, tolerance=TOLERANCE).x
+        approximate = Chebyshev(self.system)
+        return lambda: solve(self.system, self.b, approximate, tolerance=TOLERANCE).x
 
-    def conjugate_gradients(self) -> Callable[[], np.ndarray]:
-        preconditioner, columns = diags_array(1 / self.matrix.diagonal()), self.right_side.T.copy()
-        return lambda: np.array([cg(self.matrix, b, rtol=TOLERANCE, M=preconditioner)[0] for b in columns]).T
+    def conjugate_gradients(self, callback: Callable[[np.ndarray], None] | None = None) -> Callable[[], np.ndarray]:
+        options = {"rtol": TOLERANCE, "M": diags_array(1 / self.matrix.diagonal()), "callback": callback}
+        columns = self.right_side.T.copy()
+        return lambda: np.array([cg(self.matrix, b, **options)[0] for b in columns]).T
 
     def residual(self, x: np.ndarray) -> str:
         norms = np.linalg.norm(self.right_side - self.matrix @ x, axis=0) / np.linalg.norm(self.right_side, axis=0)
         return f"{norms.max():.0e}"
 
+    def swept_bytes(self) -> tuple[int, int]:
+        """The bytes that the sweeps of one solve must move, and those that its links fetch from rows of scores.
 
-def problems() -> Iterator[Problem]:
-    if DATA.exists():
-        task = load_task("dblp-authors")
-        yield Problem("dblp, 0.17M links, 6 classes", task.network, {"author": task.draws[0]})
-    generated = generate_bibliography(10_000_000)
-    yield Problem("generated, 10M links, 4 classes", generated.network, {"author": generated.draw_labels("author", 20)})
+        An iteration reads each stored link's column and value and each row's offset, reads x and b, and writes x,
+        all once. So does the check of the residual, in double precision. Only the caches decide how many of the
+        fetched bytes come from memory as well.
+        """
+        chebyshev, passes = Chebyshev(self.system), []
 
+        def counting(*arguments: object) -> tuple[np.ndarray, int]:
+            x, n_iterations = chebyshev(*arguments)
+            passes.extend([chebyshev.dtype] * n_iterations + [np.float64])
+            return x, n_iterations
 
-def iterative_row(problem: Problem) -> list[str]:
-    rivals = {
-        "ours": problem.chebyshev(),
-        "whole": lambda: gnetmine(problem.network, problem.labels),
-        "cg": problem.conjugate_gradients(),
-    }
-    rivals["whole"]()
-    ours, whole, theirs = race(rivals, n_rounds=5 if problem.network.n_links > 500_000 else 21).values()
-    return [
-        problem.name,
-        f"{duration(ours.median)} ({problem.residual(ours.result)})",
-        f"{duration(theirs.median)} ({problem.residual(theirs.result)})",
-        f"{ours.speedup_over(theirs):.1f}",
-        duration(whole.median),
-    ]
+        solve(self.system, self.b, counting, tolerance=TOLERANCE)
+        n_stored, moved, fetched = self.system.coupling.nnz, 0, 0
+        for dtype in passes:
+            for columns in column_blocks(len(self.classes)):
+                row = zero_block(1, columns.stop - columns.start, dtype)
+                moved += n_stored * (4 + row.itemsize) + self.system.n_rows * (4 + 3 * row.nbytes)
+                fetched += n_stored * row.nbytes
+        return moved, fetched
 
 
 def closed_form_row(problem: Problem) -> list[str]:
@@ -85,8 +93,6 @@ def closed_form_row(problem: Problem) -> list[str]:
 
 
 if __name__ == "__main__":
-    header = ["network", "iterative (residual)", "SciPy CG (residual)", "times as fast", "whole call"]
-    print_table(header, map(iterative_row, problems()))
-    if DATA.exists():
-        header = ["network", "closed_form, whole call (residual)", "SciPy splu (residual)", "times as fast"]
-        print_table(header, [closed_form_row(next(problems()))])
+    task = load_task("dblp-authors")
+    header = ["network", "closed_form, whole call (residual)", "SciPy splu (residual)", "times as fast"]
+    print_table(header, [closed_form_row(Problem("dblp", task.network, {"author": task.draws[0]}))])
