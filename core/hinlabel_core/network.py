@@ -1,6 +1,7 @@
 """A heterogeneous network as SciPy matrices, and the known labels on it."""
 
 from collections.abc import Collection, Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -210,7 +211,8 @@ def require_known(names: Iterable[str], known: Iterable[str], kind: str) -> None
 
 def _as_weights(matrix: Any) -> csr_array:
     """Return positive float64 weights with each link stored once, copying only where that needs a change."""
-    weights = csr_array(matrix, dtype=np.float64)
+    is_ready = isinstance(matrix, csr_array) and matrix.dtype == np.float64  # it may know that it is canonical
+    weights = copy(matrix) if is_ready else csr_array(matrix, dtype=np.float64)
     if weights.ndim != 2:
         raise InputError(f"A relation's weights must be a matrix, not an array of shape {weights.shape}.")
     lowest, highest = weights.data.min(initial=1), weights.data.max(initial=1)

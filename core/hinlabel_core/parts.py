@@ -5,7 +5,7 @@ which it keeps *mirror* rows. Methods see arrays over the own objects. Only code
 arrays, with both kinds of row: it fills the mirrors from their owners, or sends what it has summed in them back.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
@@ -17,6 +17,8 @@ from numpy.typing import NDArray
 from hinlabel_core.arrays import Integers, Mask
 from hinlabel_core.compiling import kernel
 from hinlabel_core.team import ALONE, Team
+
+_ROWS_PER_ROUND = 2**19  # to all members together; it bounds the memory of the messages
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
@@ -30,12 +32,12 @@ class Band:
     """Member q owns the rows from ``cuts[q]`` to ``cuts[q + 1]``."""
     lent: list[Integers]
     """For each member, the own rows that it mirrors."""
-    is_shared: bool
-    """Whether any member mirrors any object of the type."""
+    longest: int
+    """The most rows that any member lends to any one other."""
 
     @classmethod
     def whole(cls, size: int) -> "Band":
-        return cls(ALONE, [0, size], [np.zeros(0, dtype=np.intp)], is_shared=False)
+        return cls(ALONE, [0, size], [np.zeros(0, dtype=np.intp)], longest=0)
 
     @classmethod
     def agreed(cls, team: Team, keys: Integers, bounds: Integers) -> "Band":
@@ -44,7 +46,7 @@ class Band:
         wanted = [keys[start:stop] for start, stop in pairwise(cuts)]
         wanted[team.index] = keys[:0]
         lent = [np.asarray(np.searchsorted(keys, asked), dtype=np.int32) for asked in team.exchange(wanted)]
-        return cls(team, cuts, list(lent), team.any([len(rows) for rows in lent]))
+        return cls(team, cuts, list(lent), int(team.highest(max(map(len, lent)))))
 
     @property
     def size(self) -> int:
@@ -62,20 +64,19 @@ class Band:
 
     def restricted(self, kept: Mask) -> "Band":
         places = np.append(0, np.cumsum(kept, dtype=np.int32))
-        return Band(self.team, places[self.cuts].tolist(), [places[r[kept[r]]] for r in self.lent], self.is_shared)
+        return Band(self.team, places[self.cuts].tolist(), [places[r[kept[r]]] for r in self.lent], self.longest)
 
     def share(self, local: NDArray[Any]) -> None:
         """Copy each own row to its mirrors."""
-        if self.is_shared:
-            received = self.team.exchange([local.take(rows, axis=0) for rows in self.lent])
-            for rows, values in zip(self.mirrors, received, strict=True):
-                local[rows] = values
+        for lent, mirrors in self._rounds(local):
+            received = self.team.exchange([local.take(rows, axis=0) for rows in lent])
+            for rows, values in zip(mirrors, received, strict=True):
+                rows[:] = values
 
     def collect(self, local: NDArray[Any], operation: np.ufunc = np.add) -> None:
         """Fold what the mirrors hold into their own rows."""
-        if self.is_shared:
-            received = self.team.exchange([local[rows] for rows in self.mirrors])
-            for rows, values in zip(self.lent, received, strict=True):
+        for lent, mirrors in self._rounds(local):
+            for rows, values in zip(lent, self.team.exchange(mirrors), strict=True):
                 if operation is np.add and local.ndim == 2:
                     _add_rows(local, rows, values)
                 else:
@@ -85,6 +86,12 @@ class Band:
         """Give each row and all its mirrors the fold of their values."""
         self.collect(local, operation)
         self.share(local)
+
+    def _rounds(self, local: NDArray[Any]) -> Iterator[tuple[list[Integers], list[NDArray[Any]]]]:
+        """For each round of messages and each member, the numbers of the lent rows and a view of the mirrors."""
+        n_rows = _ROWS_PER_ROUND // self.team.n_members + 1
+        for piece in (slice(start, start + n_rows) for start in range(0, self.longest, n_rows)):
+            yield [rows[piece] for rows in self.lent], [local[rows][piece] for rows in self.mirrors]
 
 
 @dataclass(frozen=True, eq=False)

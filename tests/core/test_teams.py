@@ -123,3 +123,13 @@ def test_numbering_gives_each_key_its_rank(keys):
 def test_members_that_take_different_turns_stop():
     with pytest.raises(CoreError, match="out of step"):
         as_team(lambda team: team.total(1) if team.index else team.highest(1), 2)
+
+
+def test_rows_travel_in_several_rounds(monkeypatch):
+    monkeypatch.setattr("hinlabel_core.parts._ROWS_PER_ROUND", 200)
+    generated = generate_bibliography(5_000, citations=True)
+    labels = {"author": generated.draw_labels("author", 5)}
+
+    results = classify_in_parts(gnetmine, generated.network, labels, 3)
+
+    assert_same(results, gnetmine(generated.network, labels), atol=1e-6)

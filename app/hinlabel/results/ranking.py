@@ -21,8 +21,16 @@ def ranked(table: pl.DataFrame, team: Team = ALONE) -> pl.DataFrame:
 
 
 def _sorted(rows: pl.DataFrame) -> pl.DataFrame:
-    """Equals keep their order, which is that of their keys."""
-    return rows.sort("confidence", descending=True, nulls_last=True, maintain_order=True)
+    """Equals keep their order, which is that of their keys.
+
+    Plain integers sort several times faster than anything with a payload. So each row's number goes in the last bits
+    of its value, and a second sort, which finds little to do, mends what that has blurred.
+    """
+    values, n_bits = -rows["confidence"].fill_null(-1).to_numpy(), len(rows).bit_length()
+    packed = (values + 2).view(np.uint64) >> n_bits << n_bits | np.arange(len(rows), dtype=np.uint64)
+    packed.sort()
+    order = (packed & (2**n_bits - 1)).astype(np.uint32)
+    return rows[order[np.argsort(values[order], kind="stable")]]
 
 
 def _cuts(rows: pl.DataFrame, team: Team) -> list[int]:
