@@ -6,12 +6,17 @@ import click
 
 from hinlabel.cli import options
 
+_dask_scheduler = click.option(
+    "--dask-scheduler", metavar="ADDRESS", help="A Dask cluster, for the runs that no worker can hold."
+)
+
 
 @click.command()
 @click.option("--host", help="The address to listen on. Any but loopback needs an API key.  [127.0.0.1]")
 @click.option("--port", type=int, help="[8000]")
 @options.database
 @click.option("--workers", type=int, help="How many runs can work at once; 0 leaves them to other processes.  [1]")
+@_dask_scheduler
 def serve(**given: Any) -> None:
     """Start the API, the dashboard and the workers.
 
@@ -24,6 +29,7 @@ def serve(**given: Any) -> None:
 
 @click.command()
 @options.database
+@_dask_scheduler
 def worker(**given: Any) -> None:
     """Start one more worker for a service's database."""
     from hinlabel import server

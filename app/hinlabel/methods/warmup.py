@@ -6,6 +6,7 @@ from hinlabel.formats.contents import Links
 from hinlabel.methods import dispatch
 from hinlabel.methods.options import AutoOptions, GnetmineOptions, MethodOptions
 from hinlabel.methods.outcome import Stages
+from hinlabel.networks.coding import MANY_IDS, CodedIds
 from hinlabel.networks.labels import put_labels
 from hinlabel.networks.layout import NetworkData
 from hinlabel.networks.links import CodedLinks, put_links
@@ -32,6 +33,7 @@ def warm_up() -> None:
     many = pl.int_range(MAX_LINKS_IN_DOUBLE_PRECISION * 3 // 2, eager=True)
     _link(data, many // _CHAIN_LINKS, many % _CHAIN_LINKS)
     _run(AutoOptions(), data)
+    CodedIds.of(pl.repeat("x", MANY_IDS, eager=True))  # leaves the kernels of large imports in the cache
 
 
 def _link(data: NetworkData, sources: pl.Series, targets: pl.Series) -> None:
