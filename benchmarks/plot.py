@@ -27,13 +27,13 @@ def draw(rows: list[Row], path: Path) -> None:
         style, side = (_MISSED, -1) if row.is_missed else (_MET, 1)
         axes.plot([target, ratio], [place, place], **style, markevery=[1], markersize=5, linewidth=1)
         axes.plot(target, place, **_TARGET)
-        text, align = f"1/{row.figure}" if row.at_most else row.figure, "right" if row.is_missed else "left"
+        text, align = f"{row.figure} {row.unit}" if row.at_most else row.figure, "right" if row.is_missed else "left"
         axes.annotate(text, (ratio, place), (6 * side, 0), textcoords="offset points", ha=align, va="center")
     axes.set_yticks(range(len(lines)), [(x if isinstance(x, str) else x.name).replace("`", "") for x in lines])
     for label, line in zip(axes.get_yticklabels(), lines, strict=True):
         label.set_fontweight("bold" if isinstance(line, str) else "normal")
     axes.set(xscale="log", ylim=(len(lines) - 0.4, -0.5), xmargin=0.1)
-    axes.set_xlabel("times as fast as what it is set beside; a cost is drawn as its inverse")
+    axes.set_xlabel("times as fast (memory and time per link are inverted, so further right is always better)")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.tick_params(axis="x", which="both", top=True)
     axes.tick_params(axis="x", labeltop=True)

@@ -19,8 +19,8 @@ class _OutOfTimeError(Exception):
     pass
 
 
-def measure(sample: Sample, *, with_requests: bool) -> Generator[Row, None, tuple[dict[str, Timing], list[Row]]]:
-    """Use a new service. Yield the rows of small requests; return the steps' times, and the rows of memory."""
+def measure(sample: Sample, *, with_requests: bool) -> Generator[Row, None, dict[str, Timing]]:
+    """On a new service, yield the rows of small requests and of memory, and return the steps' times."""
     with scratch() as out, databases("SQLite") as new_database, Service.start(new_database()) as service:
 
         def export() -> None:
@@ -34,8 +34,9 @@ def measure(sample: Sample, *, with_requests: bool) -> Generator[Row, None, tupl
             yield from service.read_rows(_TABLE, sample)
             yield from service.edit_rows(_TABLE, sample)
         pids = {"the API": service.process.popen.pid, "the worker": service.process.worker_pids()[-1]}
-        peaks = {f"{name}, {sample.size}": peak_bytes(pid) / GIB for name, pid in pids.items()}
-    return timings, [Row("Peak memory", {"process": name}, peak, 8, True, "GiB") for name, peak in peaks.items()]
+        for name, pid in pids.items():
+            yield Row("Peak memory", {"process": f"{name}, {sample.size}"}, peak_bytes(pid) / GIB, 8, True, "GiB")
+    return timings
 
 
 def solve_rows(sample: Sample) -> Iterator[Row]:
@@ -64,13 +65,12 @@ def solve_rows(sample: Sample) -> Iterator[Row]:
 def rows(scale: float) -> Iterator[Row]:
     with scratch() as folder:
         smaller = Sample.write("smaller", SMALLER_LINKS * scale, folder)
-        before, smaller_peaks = yield from measure(smaller, with_requests=False)
+        before = yield from measure(smaller, with_requests=False)
         larger = Sample.write("larger", LARGER_LINKS * scale, folder)
-        after, larger_peaks = yield from measure(larger, with_requests=True)
-    yield from smaller_peaks + larger_peaks
+        after = yield from measure(larger, with_requests=True)
     growth = larger.generated.network.n_links / smaller.generated.network.n_links
     for step in before:
         cells = {"step": step, smaller.size: duration(before[step].median), larger.size: duration(after[step].median)}
         ratio = after[step].median / before[step].median / growth
-        yield Row(f"Time per link, from {smaller.size} to {larger.size}", cells, ratio, 2, True, "times as long a link")
+        yield Row(f"Time per link, from {smaller.size} to {larger.size}", cells, ratio, 2, True, "times as long")
     yield from solve_rows(larger)

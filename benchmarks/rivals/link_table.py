@@ -24,7 +24,9 @@ def bulk_load(database_url: str, paths: list[Path]) -> None:
     with psycopg.connect(database_url) as connection, connection.cursor() as cursor:
         cursor.execute("SET maintenance_work_mem = '500MB'")
         for number, path in enumerate(paths):
-            cursor.execute(f'CREATE TABLE links{number} (source TEXT COLLATE "C", target TEXT COLLATE "C")')
+            columns = '(source TEXT COLLATE "C", target TEXT COLLATE "C")'
+            # A later vacuum of this table would slow down whatever is being timed then.
+            cursor.execute(f"CREATE TABLE links{number} {columns} WITH (autovacuum_enabled = false)")
             with cursor.copy(f"COPY links{number} FROM STDIN (FORMAT csv, HEADER)") as copy, path.open("rb") as file:
                 while chunk := file.read(2**20):
                     copy.write(chunk)
