@@ -46,8 +46,8 @@ class Team:
             raise CoreError("The run's processes fell out of step. Give them the same processors and libraries.")
         return list(received)
 
-    def disband(self) -> None:
-        """The last call of each member, so that none waits for one that has left."""
+    def meet(self) -> None:
+        """Wait for all members. As the last call of each, it keeps any from waiting for one that has left."""
         self.gathered(None)
 
     def gathered(self, value: _Value) -> list[_Value]:

@@ -29,7 +29,7 @@ def as_team(work, n_members):
 
         try:
             result = work(team := Team(index, n_members, exchange))
-            team.disband()
+            team.meet()
             return result
         except BaseException:
             barrier.abort()

@@ -164,6 +164,13 @@ def test_cancelling_stops_the_dask_workers(cluster, large):
     assert ended(large, run)["status"] == "cancelled"
 
 
+def test_a_paused_dask_worker_is_passed_over(cluster, small):
+    cluster.add_workers(1, memory_bytes=20_000_000)
+    until(lambda: "Pausing worker" in cluster.workers[-1].log.read_text())
+
+    assert ok(small.post("/runs", {"method": "gnetmine", "engine": "dask"}, wait=30))["status"] == "succeeded"
+
+
 def test_a_killed_dask_worker_does_not_change_the_result(cluster, large):
     undisturbed, run = large.run(**SLOW), started(large)
 

@@ -6,6 +6,7 @@ number of members: the sums then come out bit for bit as they would have.
 
 import asyncio
 import logging
+import math
 import secrets
 import time
 from collections import Counter
@@ -38,7 +39,9 @@ _POLL_SECONDS = 0.05
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 60
 _WAIT_FOR_WORKERS_SECONDS = 30
-_LOST_SCHEDULER = "The Dask scheduler was lost during the run. Nothing was stored; start the run again once it is back."
+_STEADY_SECONDS = 5  # a cluster that has gained no worker for this long is taken to be whole
+_USABLE_SHARE = 0.95  # of a worker's memory limit; past it, Dask's nanny kills the worker
+_LOST_SCHEDULER = "The Dask scheduler was lost, and nothing was stored. Restart it and its workers, then run again."
 
 
 def compute_on_cluster(
@@ -80,7 +83,8 @@ class _Coordinator:
     run_id: int
     progress: Progress
     attempt: str = ""
-    share: float = 0
+    share: float | None = None
+    """The attempt's progress, once all its members have begun."""
 
     async def run(self) -> list[member.Delivery]:
         self.client.subscribe_topic(member.PROGRESS_TOPIC, self._note_progress)
@@ -100,8 +104,10 @@ class _Coordinator:
     async def _turn(self) -> AsyncIterator[None]:
         """A run may need all the cluster's memory, so runs take turns. The lock of a dead worker lapses."""
         lock = Lock("hinlabel")
-        while not await self._ask(lock.acquire(timeout=0.25)):
-            self.progress(0)
+        if not await self._ask(lock.acquire(timeout=0)):
+            logger.info("Run %d waits for its turn on the Dask cluster.", self.run_id)
+            while not await self._ask(lock.acquire(timeout=0.25)):
+                self.progress(0)
         try:
             yield
         finally:
@@ -110,20 +116,23 @@ class _Coordinator:
 
     async def _find_room(self, n_members: int | None) -> list[str]:
         """Choose a worker for each member; at first, one member for each worker. Workers may still be starting."""
-        deadline = time.monotonic() + _WAIT_FOR_WORKERS_SECONDS
+        deadline, self.share = time.monotonic() + _WAIT_FOR_WORKERS_SECONDS, None
+        n_seen = 0
         while True:
-            limits = {address: facts["memory_limit"] for address, facts in sorted((await self._workers()).items())}
+            limits = await self._usable_workers()
             addresses = ([*limits] * (n_members or 1))[: n_members or len(limits)]
             n_bytes = estimate_memory_bytes(self.options, self.catalog, n_members=len(addresses) or 1)
-            short = [limits[name] for name, count in Counter(addresses).items() if 0 < limits[name] < count * n_bytes]
+            short = [limits[name] for name, count in Counter(addresses).items() if limits[name] < count * n_bytes]
             if addresses and not short:
                 return addresses
-            if time.monotonic() > deadline or (short and n_members is None):
+            if n_members is None and len(limits) > n_seen:
+                deadline, n_seen = time.monotonic() + _STEADY_SECONDS, len(limits)
+            if time.monotonic() > deadline:
                 raise _no_room(len(limits), n_bytes, min(short, default=0), is_retry=n_members is not None)
             await self._pause()
 
     async def _attempt(self, addresses: list[str]) -> list[member.Delivery]:
-        self.attempt = secrets.token_hex(8)
+        self.attempt, self.share = secrets.token_hex(8), None
         releases = await self._call(member.get_ready, [(address, self.attempt) for address in {*addresses}])
         if others := {*releases} - {version("hinlabel")}:
             raise ClusterError(
@@ -139,7 +148,7 @@ class _Coordinator:
         try:
             while len(results) < len(futures):
                 await self._pause()
-                if {address for address, *_ in calls} - (await self._workers()).keys():
+                if {address for address, *_ in calls} - (await self._usable_workers()).keys():
                     raise BrokenTeamError
                 for future in futures:
                     if future.done() and future not in results:
@@ -154,7 +163,7 @@ class _Coordinator:
         try:
             result = await asyncio.wait_for(future.result(), _REPLY_SECONDS)
         except (KilledWorker, TimeoutError, asyncio.CancelledError, CancelledError) as error:
-            await self._workers()
+            await self._usable_workers()
             raise BrokenTeamError from error
         except ImportError as error:
             raise ClusterError(f"A Dask worker lacks hinlabel or a part of it ({error}). Install it there.") from error
@@ -162,11 +171,16 @@ class _Coordinator:
             raise result
         return result
 
-    async def _workers(self) -> Mapping[str, Mapping[str, Any]]:
+    async def _usable_workers(self) -> dict[str, float]:
+        """The memory of each. One that Dask has paused for lack of memory starts no task, but finishes what it has."""
         if self.client.status != "running" or self.client.scheduler is None:
             raise ClusterError(_LOST_SCHEDULER)
-        workers: Mapping[str, Any] = (await self._ask(self.client.scheduler.identity(n_workers=-1)))["workers"]
-        return workers
+        workers = (await self._ask(self.client.scheduler.identity(n_workers=-1)))["workers"]
+        return {
+            address: _USABLE_SHARE * (facts["memory_limit"] or math.inf)
+            for address, facts in sorted(workers.items())
+            if facts["status"] == "running" or self.share is not None
+        }
 
     async def _ask(self, request: Awaitable[_Reply], seconds: float = _REPLY_SECONDS) -> _Reply:
         """Await the scheduler's reply. A client that has lost it tries to connect again, but its tasks are gone."""
@@ -182,7 +196,7 @@ class _Coordinator:
             asking.cancel()
 
     async def _pause(self) -> None:
-        self.progress(self.share)
+        self.progress(self.share or 0)
         await asyncio.sleep(_POLL_SECONDS)
 
     def _note_progress(self, event: tuple[float, Mapping[str, Any]]) -> None:
@@ -190,9 +204,11 @@ class _Coordinator:
             self.share = event[1]["share"]
 
 
-def _no_room(n_workers: int, n_bytes: int, limit_bytes: int, *, is_retry: bool) -> HinlabelError:
+def _no_room(n_workers: int, n_bytes: int, limit_bytes: float, *, is_retry: bool) -> HinlabelError:
     if n_workers == 0:
-        return ClusterError("The Dask cluster has no worker. Start some with `dask worker`, then run again.")
+        return ClusterError(
+            "The Dask cluster has no worker, or all are paused for lack of memory. Start or restart some."
+        )
     if is_retry:
         return ClusterError("The run lost a Dask worker, and the rest have too little memory for it. Replace that one.")
     return TooLargeError(

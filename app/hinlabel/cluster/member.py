@@ -1,6 +1,7 @@
 """The tasks that run on a Dask worker: getting ready for an attempt, and computing one part of a run."""
 
 import gc
+import logging
 import time
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -15,13 +16,15 @@ from hinlabel.cluster.post import BrokenTeamError, Office, Post
 from hinlabel.db.database import Database
 from hinlabel.db.segments import Staging
 from hinlabel.db.tables import runs
-from hinlabel.errors import ClusterError, HinlabelError, UnavailableError
+from hinlabel.errors import ClusterError, HinlabelError, UnavailableError, UnsolvableError
 from hinlabel.methods.options import MethodOptions
 from hinlabel.runs.computing import Report, compute
 from hinlabel.runs.reruns import version_of
 from hinlabel_core import CoreError
 from hinlabel_core.team import Team
 from hinlabel_core.threads import limit_threads
+
+logger = logging.getLogger(__name__)
 
 PROGRESS_TOPIC = "hinlabel-progress"
 
@@ -52,13 +55,18 @@ def get_ready(attempt: str) -> str:
     worker = get_worker()
     limit_threads(worker.state.nthreads)
     Office.of(worker).open(attempt)
-    gc.collect()  # the traceback of an attempt that was called off may still hold its arrays
     return version("hinlabel")
 
 
 def work(order: Order, index: int) -> Delivery | HinlabelError | BrokenTeamError:
-    """An error that is no fault of ours is returned, so that Dask neither logs it nor keeps its frames."""
+    """An error is returned, and not raised: Dask would keep its frames, and with them the run's arrays."""
     secede()  # members wait for each other, so none may wait for a thread
+    outcome = _try_part(order, index)
+    gc.collect()
+    return outcome
+
+
+def _try_part(order: Order, index: int) -> Delivery | HinlabelError | BrokenTeamError:
     try:
         with (
             Post(get_worker(), order.attempt, order.addresses, index) as post,
@@ -73,6 +81,11 @@ def work(order: Order, index: int) -> Delivery | HinlabelError | BrokenTeamError
         return type(error)(str(error))
     except (BrokenTeamError, IntegrityError):  # staging breaks a foreign key once the run is deleted
         return BrokenTeamError()
+    except MemoryError:
+        return UnsolvableError("A Dask worker has too little memory for this run.")
+    except Exception:
+        logger.exception("Run %d failed.", order.run_id)
+        return HinlabelError("The run failed on a fault in hinlabel. A Dask worker's log has the details.")
 
 
 def _compute_part(order: Order, team: Team, post: Post, database: Database) -> Delivery:
@@ -89,8 +102,9 @@ def _compute_part(order: Order, team: Team, post: Post, database: Database) -> D
             reported_at = time.monotonic()
             worker.log_event(PROGRESS_TOPIC, {"attempt": order.attempt, "share": float(share)})
 
+    team.meet()  # so the first report of progress says that all have begun
     staging = Staging(database, run.network_id, run.id)
     report = compute(order.options, replace(version_of(database, run), team=team), staging, run.id, progress)
     staging.flush()
-    team.disband()
+    team.meet()
     return Delivery(report, staging.placed)

@@ -30,7 +30,7 @@ def _sorted(rows: pl.DataFrame) -> pl.DataFrame:
     packed = (values + 2).view(np.uint64) >> n_bits << n_bits | np.arange(len(rows), dtype=np.uint64)
     packed.sort()
     order = (packed & (2**n_bits - 1)).astype(np.uint32)
-    return rows[order[np.argsort(values[order], kind="stable")]]
+    return rows[pl.Series(order[np.argsort(values[order], kind="stable")])]
 
 
 def _cuts(rows: pl.DataFrame, team: Team) -> list[int]:
