@@ -17,14 +17,16 @@ import numpy as np
 from numba import config
 from numpy.typing import DTypeLike, NDArray
 
+from hinlabel_core.arrays import aligned
+
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 _ROWS_PER_TASK = 16_384
-_VALUES_PER_TASK = 2**19
+_VALUES_PER_TASK = 2**18
 _most_threads = sys.maxsize
 
-MIN_LINKS_FOR_THREADS = 50_000
+MIN_LINKS_FOR_THREADS = 120_000
 """Below this many links, waking a thread takes longer than the work that it would do."""
 
 
@@ -77,9 +79,9 @@ def over_rows(work: Callable[[slice], _Result], n_rows: int) -> list[_Result]:
 
 def converted(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
     """``np.ascontiguousarray(array, dtype)``, on all cores."""
-    if array.size < _VALUES_PER_TASK or (array.dtype == dtype and array.flags.c_contiguous):
-        return np.ascontiguousarray(array, dtype=dtype)
-    copy, n_rows = np.empty(array.shape, dtype), max(1, _VALUES_PER_TASK * len(array) // array.size)
+    if array.dtype == dtype and array.flags.c_contiguous:
+        return array
+    copy, n_rows = aligned(array.shape, dtype), max(1, _VALUES_PER_TASK * len(array) // max(array.size, 1))
     run_all(lambda row: np.copyto(copy[row : row + n_rows], array[row : row + n_rows]), range(0, len(array), n_rows))
     return copy
 

@@ -5,12 +5,13 @@ from typing import Protocol
 
 import numpy as np
 
-from hinlabel_core.arrays import Floats
+from hinlabel_core.arrays import Floats, aligned
+from hinlabel_core.caching import cached_property
 from hinlabel_core.compiling import kernel
 from hinlabel_core.errors import ConvergenceError
 from hinlabel_core.estimate import SMALLEST_SCORE
 from hinlabel_core.progress import Progress, silent
-from hinlabel_core.solvers.sweep import Block
+from hinlabel_core.solvers.sweep import BLOCK_WIDTHS, Block, as_block
 from hinlabel_core.solvers.system import FixedPoint
 from hinlabel_core.threads import converted, over_rows
 
@@ -23,11 +24,16 @@ class Approximator(Protocol):
 
 @dataclass(eq=False)
 class Solution:
-    """An answer to ``x = M x + b``, with the evidence of how good it is."""
+    """An answer to ``x = M x + b``, with the evidence of how good it is.
+
+    Its arrays are padded with columns of zeros to the width of a block, so that no step has to copy them.
+    """
 
     system: FixedPoint
+    n_columns: int
     b: Floats
-    x: Floats
+    block: Floats
+    """x."""
     residuals: Floats
     """``M x + b - x``."""
     residual: float
@@ -40,14 +46,22 @@ class Solution:
     n_iterations: int
 
     @classmethod
-    def measure(cls, system: FixedPoint, b: Floats, x: Floats, n_iterations: int) -> "Solution":
+    def measure(cls, system: FixedPoint, n_columns: int, b: Floats, x: Floats, n_iterations: int) -> "Solution":
         residuals, lags, team = system.residuals(x, b), np.empty(len(x)), system.part.team
         arrays = system.diagonal, b, x, residuals, lags
         squares, sizes = zip(*over_rows(lambda rows: _measure(*(array[rows] for array in arrays)), len(x)), strict=True)
         above, below, plain = team.total(np.sum(squares, axis=0))
         residual = float(np.sqrt(np.max(above / np.maximum(below, np.finfo(float).tiny))))
         smallest = float(team.lowest(min(sizes)))
-        return cls(system, b, x, residuals, residual, lags, smallest, float(np.sqrt(plain.sum())), n_iterations)
+        b_norm = float(np.sqrt(plain.sum()))
+        return cls(system, n_columns, b, x, residuals, residual, lags, smallest, b_norm, n_iterations)
+
+    def moved_to(self, block: Floats, n_more_iterations: int = 0) -> "Solution":
+        return Solution.measure(self.system, self.n_columns, self.b, block, self.n_iterations + n_more_iterations)
+
+    @cached_property
+    def x(self) -> Floats:
+        return converted(self.block[:, : self.n_columns], np.float64)
 
     @property
     def lag(self) -> float:
@@ -61,9 +75,9 @@ class Solution:
         del self.lags
         step, n_iterations = approximate(self.residuals, reduction, progress)
         del self.residuals
-        x = _sum(self.x, step)
+        x = _sum(self.block, step)
         del step
-        return Solution.measure(self.system, self.b, x, self.n_iterations + n_iterations)
+        return self.moved_to(x, n_iterations)
 
 
 def solve(
@@ -73,8 +87,10 @@ def solve(
 
     Raises ``ConvergenceError`` when a correction no longer halves the residual.
     """
+    n_columns = b.shape[1]
+    b = b if n_columns > BLOCK_WIDTHS[-1] else np.asarray(as_block(b, np.float64), dtype=np.float64)
     x, n_iterations = approximate(b, tolerance, progress)
-    solution = Solution.measure(system, b, x := converted(x, np.float64), n_iterations)
+    solution = Solution.measure(system, n_columns, b, x := converted(x, np.float64), n_iterations)
     while not solution.residual <= tolerance:
         better = solution.corrected(approximate, tolerance / solution.residual / 2, lambda _: progress(1))
         if not better.residual <= max(tolerance, solution.residual / 2):
@@ -87,7 +103,7 @@ def solve(
 
 
 def _sum(x: Floats, step: Block) -> Floats:
-    total = np.empty(x.shape)
+    total = aligned(x.shape, np.float64)
     over_rows(lambda rows: np.add(x[rows], step[rows], out=total[rows]), len(x))
     return total
 

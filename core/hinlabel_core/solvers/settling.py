@@ -75,7 +75,7 @@ def _settle(solution: Solution, approximate: Approximator, goal: float, progress
     if not part.team.is_alone:
         return _correct_lagging(solution, approximate, goal, progress)
     x = _relax_rows(solution, behind, goal, progress)
-    return Solution.measure(solution.system, solution.b, x, solution.n_iterations)
+    return solution.moved_to(x)
 
 
 def _correct_lagging(solution: Solution, approximate: Approximator, goal: float, progress: Progress) -> Solution:
@@ -90,8 +90,8 @@ def _correct_lagging(solution: Solution, approximate: Approximator, goal: float,
         residuals /= scale
         x, n_iterations = approximate(residuals, _LAGGING_REDUCTION, lambda _: progress(1))
         np.multiply(x, scale, out=residuals, dtype=np.float64)
-        residuals += solution.x
-        solution = Solution.measure(solution.system, solution.b, residuals, solution.n_iterations + n_iterations)
+        residuals += solution.block
+        solution = solution.moved_to(residuals, n_iterations)
         if solution.lag <= goal:
             return solution
     raise _unsettled(team.total(np.count_nonzero(solution.lags > goal)))
@@ -104,7 +104,7 @@ def _relax_rows(solution: Solution, waiting: Mask, goal: float, progress: Progre
     whole network's for each step.
     """
     matrix = solution.system.coupling
-    x = solution.x.copy()
+    x = solution.block.copy()
     queue = np.empty(len(x), dtype=np.int32)
     head, n_waiting = 0, int(waiting.sum())
     queue[:n_waiting] = np.flatnonzero(waiting)

@@ -13,6 +13,7 @@ from numba import uint64
 from numpy.typing import DTypeLike, NDArray
 from scipy.sparse import csr_array
 
+from hinlabel_core.arrays import aligned
 from hinlabel_core.compiling import kernel
 from hinlabel_core.solvers.lanes import load, prefetch, store, zeros
 from hinlabel_core.threads import MIN_LINKS_FOR_THREADS, n_threads, over_rows, run_all
@@ -20,10 +21,10 @@ from hinlabel_core.threads import MIN_LINKS_FOR_THREADS, n_threads, over_rows, r
 Block = NDArray[np.floating[Any]]
 
 BLOCK_WIDTHS = (2, 4, 8, 16)
-_CACHE_LINE_BYTES = 64
 PREFETCH_LINKS = 96
 _PARTIAL_SUM_LINKS = 128  # a hub's links are summed in runs of this length, which keeps rounding errors small
-LINKS_AT_ONCE = 4  # a row is followed in steps of this many links, so that the processor can guess where it ends
+_CACHED_BYTES = 4 * 2**20  # a smaller block stays near enough to the processor that prefetching only costs time
+_LINKS_AT_ONCE = 4  # a row is followed in steps of this many links, so that the processor can guess where it ends
 _ROW_COST_LINKS = 4  # starting a row takes about as long as following this many links
 _LINKS_PER_TASK = 500_000
 
@@ -47,12 +48,9 @@ def by_blocks(work: Callable[[slice], Block], n_columns: int) -> Any:
 
 
 def zero_block(n_rows: int, n_columns: int, dtype: DTypeLike) -> Block:
-    """Allocate the narrowest block for so many columns, aligned so that no row straddles two cache lines."""
+    """Allocate the narrowest block for so many columns."""
     width = next(width for width in BLOCK_WIDTHS if width >= n_columns)
-    n_bytes = n_rows * width * np.dtype(dtype).itemsize
-    memory = np.zeros(n_bytes + _CACHE_LINE_BYTES, dtype=np.uint8)
-    offset = -memory.ctypes.data % _CACHE_LINE_BYTES
-    return memory[offset : offset + n_bytes].view(dtype).reshape(n_rows, width)
+    return aligned((n_rows, width), dtype, np.zeros)
 
 
 def as_block(columns: Block, dtype: DTypeLike) -> Block:
@@ -91,8 +89,8 @@ class Sweep:
         """
         arrays = (self.matrix.indptr.view(np.uint32), self.matrix.indices.view(np.uint32), self.matrix.data)
         p, q, r = np.array(factors, dtype=x.dtype)
-        width = (0,) * x.shape[1]
-        run_all(lambda runs: _sweep(runs, *arrays, x, b, out, p, q, r, width), self.tasks)
+        width, is_far = (0,) * x.shape[1], x.nbytes > _CACHED_BYTES
+        run_all(lambda runs: _sweep(runs, *arrays, x, b, out, p, q, r, is_far, width), self.tasks)
 
 
 def _share_out(indptr: NDArray[np.int32], runs: Sequence[slice]) -> list[NDArray[np.uint64]]:
@@ -119,10 +117,21 @@ def _equal_cuts(indptr: NDArray[np.int32], start: int, stop: int, n_parts: int) 
 
 @kernel
 def _sweep(
-    runs: Any, indptr: Any, indices: Any, values: Any, x: Any, b: Any, out: Any, p: Any, q: Any, r: Any, width: Any
+    runs: Any,
+    indptr: Any,
+    indices: Any,
+    values: Any,
+    x: Any,
+    b: Any,
+    out: Any,
+    p: Any,
+    q: Any,
+    r: Any,
+    is_far: bool,
+    width: Any,
 ) -> None:
     """Unsigned indices spare numba its check for negative ones."""
-    last_link = uint64(max(len(indices) - 1, 0))
+    last_link, n_steps = uint64(max(len(indices) - 1, 0)), uint64(_LINKS_AT_ONCE)
     for run in range(len(runs)):
         for row in range(runs[run, 0], runs[run, 1]):
             start, end = uint64(indptr[row]), uint64(indptr[row + uint64(1)])
@@ -130,13 +139,20 @@ def _sweep(
             while start < end:
                 stop = min(start + uint64(_PARTIAL_SUM_LINKS), end)
                 partial = zeros(x, width)
-                while start < stop:
-                    for step in range(uint64(LINKS_AT_ONCE)):
-                        prefetch(x, indices[min(start + step + uint64(PREFETCH_LINKS), last_link)], width)
-                        link = min(start + step, stop - uint64(1))
-                        partial = partial + values[link] * (start + step < stop) * load(x, indices[link], width)
-                    start += uint64(LINKS_AT_ONCE)
-                total = total + p * partial
+                while True:
+                    if is_far:
+                        for step in range(n_steps):
+                            prefetch(x, indices[min(start + step + uint64(PREFETCH_LINKS), last_link)], width)
+                    if start + n_steps >= stop:
+                        break
+                    group = zeros(x, width)
+                    for step in range(n_steps):
+                        group = group + values[start + step] * load(x, indices[start + step], width)
+                    partial, start = partial + group, start + n_steps
+                for step in range(n_steps):  # the last links, made up with zeros
+                    link = min(start + step, stop - uint64(1))
+                    partial = partial + values[link] * (start + step < stop) * load(x, indices[link], width)
+                total, start = total + p * partial, stop
             if q != 0:
                 total = total + q * load(x, row, width)
             if r != 0:
