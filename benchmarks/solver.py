@@ -68,12 +68,13 @@ class Problem:
             passes.extend([chebyshev.dtype] * n_iterations + [np.float64])
             return x, n_iterations
 
+        counting.dtype = chebyshev.dtype
         solve(self.system, self.b, counting, tolerance=TOLERANCE)
         n_stored, moved, fetched = self.system.coupling.nnz, 0, 0
         for dtype in passes:
             for columns in column_blocks(len(self.classes)):
                 row = zero_block(1, columns.stop - columns.start, dtype)
-                moved += n_stored * (4 + row.itemsize) + self.system.n_rows * (4 + 3 * row.nbytes)
+                moved += n_stored * (4 + 8) + self.system.n_rows * (4 + 3 * row.nbytes)
                 fetched += n_stored * row.nbytes
         return moved, fetched
 

@@ -77,13 +77,13 @@ def over_rows(work: Callable[[slice], _Result], n_rows: int) -> list[_Result]:
     return run_all(work, [slice(start, start + _ROWS_PER_TASK) for start in range(0, max(n_rows, 1), _ROWS_PER_TASK)])
 
 
-def converted(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+def converted(array: NDArray[Any], dtype: DTypeLike, *, copy: bool = False) -> NDArray[Any]:
     """``np.ascontiguousarray(array, dtype)``, on all cores."""
-    if array.dtype == dtype and array.flags.c_contiguous:
+    if array.dtype == dtype and array.flags.c_contiguous and not copy:
         return array
-    copy, n_rows = aligned(array.shape, dtype), max(1, _VALUES_PER_TASK * len(array) // max(array.size, 1))
-    run_all(lambda row: np.copyto(copy[row : row + n_rows], array[row : row + n_rows]), range(0, len(array), n_rows))
-    return copy
+    result, n_rows = aligned(array.shape, dtype), max(1, _VALUES_PER_TASK * len(array) // max(array.size, 1))
+    run_all(lambda row: np.copyto(result[row : row + n_rows], array[row : row + n_rows]), range(0, len(array), n_rows))
+    return result
 
 
 @cache

@@ -98,9 +98,14 @@ def approximator(system: FixedPoint, solver: Solver, progress: Progress) -> Appr
         return Chebyshev(system)
     if not system.part.team.is_alone:
         raise InputError("The closed_form solver needs the whole network in one process. Choose iterative.")
-    solve_exactly = factorize(system.matrix(), progress)
+    return _Direct(system, progress)
 
-    def approximate(b: Floats, reduction: float, progress: Progress = silent) -> tuple[Floats, int]:
-        return solve_exactly(system.diagonal[:, None] * b), 0
 
-    return approximate
+class _Direct:
+    dtype: type[np.floating] = np.float64
+
+    def __init__(self, system: FixedPoint, progress: Progress) -> None:
+        self._diagonal, self._solve = system.diagonal[:, None], factorize(system.matrix(), progress)
+
+    def __call__(self, b: Floats, reduction: float, progress: Progress = silent) -> tuple[Floats, int]:
+        return self._solve(self._diagonal * b), 0

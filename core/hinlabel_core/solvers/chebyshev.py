@@ -4,13 +4,11 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from hinlabel_core.errors import TooCostlyError
 from hinlabel_core.progress import Progress, silent, stage
 from hinlabel_core.solvers.sweep import Block, by_blocks, zero_block
 from hinlabel_core.solvers.system import FixedPoint, TypeSweep
-from hinlabel_core.threads import converted
 
 MAX_ITERATIONS = 100_000
 _MIN_GAP_FOR_FLOAT32 = 1e-3  # nearer to 1 than this, the spectrum magnifies single-precision rounding too much
@@ -25,11 +23,10 @@ class Chebyshev:
 
     def __init__(self, system: FixedPoint, *, allow_single: bool = True) -> None:
         self._system = system
-        self.dtype = np.float32 if allow_single and 1 - system.radius > _MIN_GAP_FOR_FLOAT32 else np.float64
-        exact = system.coupling
-        rounded = csr_array((converted(exact.data, self.dtype), exact.indices, exact.indptr), exact.shape)
-        self._free = TypeSweep.over(rounded, system.part, system.free_types)
-        self._core = TypeSweep.over(rounded, system.part, system.core_types)
+        is_safe = allow_single and 1 - system.radius > _MIN_GAP_FOR_FLOAT32
+        self.dtype: type[np.floating] = np.float32 if is_safe else np.float64
+        self._free = TypeSweep.over(system.coupling, system.part, system.free_types)
+        self._core = TypeSweep.over(system.coupling, system.part, system.core_types)
         low, high = system.core_spectrum
         self._step = 2 / (2 - low - high)
         self._contraction = (high - low) / (2 - low - high)

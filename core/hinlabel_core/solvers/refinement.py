@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hinlabel_core.arrays import Floats, aligned
+from hinlabel_core.arrays import Floats
 from hinlabel_core.caching import cached_property
 from hinlabel_core.compiling import kernel
 from hinlabel_core.errors import ConvergenceError
@@ -18,6 +18,9 @@ from hinlabel_core.threads import converted, over_rows
 
 class Approximator(Protocol):
     """Solves ``x = M x + b`` until the residual is about ``reduction`` times b; also returns its iterations."""
+
+    dtype: type[np.floating]
+    """The precision in which it works."""
 
     def __call__(self, b: Floats, reduction: float, progress: Progress = ...) -> tuple[Block, int]: ...
 
@@ -61,23 +64,28 @@ class Solution:
 
     @cached_property
     def x(self) -> Floats:
+        """Once it has been asked for, no later step changes it."""
         return converted(self.block[:, : self.n_columns], np.float64)
 
     @property
     def lag(self) -> float:
         return float(self.system.part.team.highest(self.lags.max(initial=0)))
 
-    def corrected(self, approximate: Approximator, reduction: float, progress: Progress = silent) -> "Solution":
-        """Solve for the error that is left, and take it away.
-
-        This solution gives up its residuals and lags, since their memory would otherwise set the peak of a run.
-        """
-        del self.lags
+    def corrected(
+        self, approximate: Approximator, reduction: float, progress: Progress = silent, *, scale: float = 1
+    ) -> "Solution":
+        """Solve for the error that is left, and take it away. The residuals may have been divided by ``scale``."""
+        self.residuals = converted(self.residuals, approximate.dtype)
         step, n_iterations = approximate(self.residuals, reduction, progress)
-        del self.residuals
-        x = _sum(self.block, step)
+        x = self.give_up()
+        _add(np.float64(scale), step, x)
         del step
         return self.moved_to(x, n_iterations)
+
+    def give_up(self) -> Floats:
+        """Return a block of x to change, and free the rest, whose memory would otherwise set the peak of a run."""
+        del self.residuals, self.lags
+        return converted(self.block, np.float64, copy="x" in vars(self))
 
 
 def solve(
@@ -102,10 +110,8 @@ def solve(
     return solution
 
 
-def _sum(x: Floats, step: Block) -> Floats:
-    total = aligned(x.shape, np.float64)
-    over_rows(lambda rows: np.add(x[rows], step[rows], out=total[rows]), len(x))
-    return total
+def _add(scale: np.float64, step: Block, x: Floats) -> None:
+    over_rows(lambda rows: np.add(x[rows], scale * step[rows], out=x[rows]), len(x))
 
 
 @kernel

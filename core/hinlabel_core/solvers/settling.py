@@ -81,17 +81,17 @@ def _settle(solution: Solution, approximate: Approximator, goal: float, progress
 def _correct_lagging(solution: Solution, approximate: Approximator, goal: float, progress: Progress) -> Solution:
     """For a team, in which no member has all the links of a row: solve for the residuals of the lagging rows alone.
 
-    Scaled up, they stay within single precision's range. Each round gains about six digits on the largest of them.
+    Scaled up, they stay within single precision's range. Each round gains up to six digits on the largest of them.
     """
     team = solution.system.part.team
     for _ in range(_MAX_LAGGING_ROUNDS):
-        residuals = solution.residuals * (solution.lags > goal / 2)[:, None]
+        residuals = solution.residuals
+        residuals[solution.lags <= goal / 2] = 0
         scale = team.highest(max(residuals.max(initial=0), -residuals.min(initial=0)))
         residuals /= scale
-        x, n_iterations = approximate(residuals, _LAGGING_REDUCTION, lambda _: progress(1))
-        np.multiply(x, scale, out=residuals, dtype=np.float64)
-        residuals += solution.block
-        solution = solution.moved_to(residuals, n_iterations)
+        del residuals
+        reduction = max(goal / solution.lag / 8, _LAGGING_REDUCTION)
+        solution = solution.corrected(approximate, reduction, lambda _: progress(1), scale=scale)
         if solution.lag <= goal:
             return solution
     raise _unsettled(team.total(np.count_nonzero(solution.lags > goal)))
@@ -104,7 +104,7 @@ def _relax_rows(solution: Solution, waiting: Mask, goal: float, progress: Progre
     whole network's for each step.
     """
     matrix = solution.system.coupling
-    x = solution.block.copy()
+    x = solution.give_up()
     queue = np.empty(len(x), dtype=np.int32)
     head, n_waiting = 0, int(waiting.sum())
     queue[:n_waiting] = np.flatnonzero(waiting)

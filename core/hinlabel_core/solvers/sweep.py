@@ -76,7 +76,7 @@ class Sweep:
 
     @classmethod
     def over(cls, matrix: csr_array, runs: Sequence[slice]) -> "Sweep":
-        """Plan sweeps over the given runs of rows. The matrix needs 32-bit indices, and the blocks' dtype."""
+        """Plan sweeps over the given runs of rows. The matrix needs 32-bit indices."""
         if matrix.indices.dtype != np.int32:
             raise TypeError(f"A sweep needs int32 indices, not {matrix.indices.dtype}.")
         return cls(matrix, _share_out(matrix.indptr, runs))
