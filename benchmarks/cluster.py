@@ -5,7 +5,6 @@ all memory that a process has asked for, used or not.
 """
 
 import argparse
-import re
 import resource
 import statistics
 import tempfile
@@ -20,6 +19,7 @@ import numpy as np
 import psutil
 
 from benchmarks.files import Files
+from benchmarks.machine import peak_bytes
 from benchmarks.timing import duration, print_table
 from hinlabel import Client, HinlabelError
 from hinlabel.client.network import NetworkHandle
@@ -34,9 +34,9 @@ from tests.cluster import running_cluster
 from tests.postgres import running_postgres
 from tests.processes import running, serving, until
 
-
-def peak_bytes(pid: int) -> int:
-    return 1024 * int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+# For the model, from this benchmark's runs in one process and on two workers.
+_CORE_SECONDS_PER_LINK = 0.72e-6
+_SENT_BYTES_PER_SECOND = 0.4 * GIB
 
 
 def gibibytes(n_bytes: float) -> str:
@@ -165,7 +165,8 @@ def model_rows(shape: Network) -> Iterator[list[str]]:
         catalog = catalog_of(shape, n_links / shape.n_links)
         memory = estimate_memory_bytes(parse_options({"method": "gnetmine"}), catalog, n_members=n_workers)
         traffic = modelled_traffic_bytes(catalog, n_workers, 25) / n_workers
-        yield [f"{n_links:,}", str(n_workers), gibibytes(memory), gibibytes(traffic)]
+        minutes = (_CORE_SECONDS_PER_LINK * n_links / n_workers / 8 + traffic / _SENT_BYTES_PER_SECOND) / 60
+        yield [f"{n_links:,}", str(n_workers), gibibytes(memory), gibibytes(traffic), f"{minutes:.0f}"]
 
 
 def main(given: argparse.Namespace) -> None:
@@ -181,7 +182,7 @@ def main(given: argparse.Namespace) -> None:
         if given.cap_gib:
             header = [f"under a cap of {given.cap_gib} GiB", "outcome", "a Dask worker's peak", "the coordinator's"]
             print_table(header, bench.cap_rows(round(given.cap_gib * GIB)))
-        print_table(["links (model)", "workers", "memory of each", "sent by each"], model)
+        print_table(["links (model)", "workers", "memory of each", "sent by each", "minutes, with 8 cores each"], model)
 
 
 if __name__ == "__main__":

@@ -7,22 +7,21 @@ Each run gets a new process. It needs Linux, whose /proc has the peak.
 
 import argparse
 import os
-import re
 import signal
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks.machine import peak_bytes
 from benchmarks.timing import print_table
 from hinlabel.limits import MIB
 from tests.processes import serving, until
 from tests.service.api import NetworkApi, ok
 
 _METHODS = ("gnetmine", "auto", "harmonic", "poisson", "heat_kernel", "spectral")
-_SHAPES = {"dense": (40, 4), "sparse": (4, 4), "many classes": (20, 32)}
+_SHAPES = {"dense": (40, 4), "sparse": (4, 4), "five classes": (5, 5), "many classes": (20, 32)}
 """The links for each object, and the classes."""
 
 
@@ -46,7 +45,7 @@ def _measure(service, n_links: int, shapes: list[str], methods: list[str]) -> It
             estimate = ok(network.post("/estimates", {"method": method}))["memory_bytes"]
             network.run(method=method)
             worker = service.worker_pids()[-1]
-            peak = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{worker}/status").read_text())[0])
+            peak = peak_bytes(worker)
             sizes = (f"{n:,}" for n in (n_links, n_objects, n_classes, peak // MIB, estimate // MIB))
             yield [method, *sizes, f"{estimate / peak:.2f}"]
             os.kill(worker, signal.SIGKILL)

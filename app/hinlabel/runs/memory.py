@@ -11,6 +11,7 @@ from pathlib import Path
 from hinlabel.limits import GIB, MIB, Limits
 from hinlabel.methods.options import ClassifierOptions, GraphOptions, MethodOptions, SpectralOptions
 from hinlabel.networks.catalog import Catalog
+from hinlabel_core.solvers.sweep import BLOCK_WIDTHS
 
 START_BYTES = 350 * MIB
 _FACTOR_BYTES = 4 * GIB  # the most that closed_form's own limits allow
@@ -18,14 +19,15 @@ _DEFAULT_NEIGHBOURS = 10
 
 # The peak bytes for each link, each object and each score, rounded up from what `python -m benchmarks.memory` measures.
 _COSTS = {
-    "gnetmine": (52, 80, 50),
+    "gnetmine": (40, 75, 40),
     "auto": (62, 190, 115),
     "harmonic": (90, 260, 80),
     "poisson": (90, 200, 95),
     "heat_kernel": (85, 40, 30),
     "spectral": (115, 150, 110),
 }
-_MIRROR_COSTS = (60, 24)  # for each mirror row, and for each of its columns in a block
+_MIRROR_COSTS = (80, 30)  # for each mirror row, and for each of its columns in a block
+_TEAM_SCORE_COST = 12  # a member copies its own rows into blocks that have the mirrors too
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -50,8 +52,13 @@ def estimate_memory_bytes(options: MethodOptions, catalog: Catalog, *, n_members
         else len(catalog.classes)
     )
     per_link, per_object, per_score = _COSTS[options.method]
+    per_score += _TEAM_SCORE_COST * (n_members > 1)
+    if options.method in ("gnetmine", "auto"):  # their scores are padded to the width of a block
+        n_columns = next((width for width in BLOCK_WIDTHS if width >= n_columns), n_columns)
     shared_bytes = per_link * n_links + n_objects * (per_object + per_score * n_columns)
-    per_mirror = _MIRROR_COSTS[0] + _MIRROR_COSTS[1] * min(n_columns * (4 if options.method == "auto" else 1), 16)
+    per_mirror = _MIRROR_COSTS[0] + _MIRROR_COSTS[1] * min(
+        n_columns * (4 if options.method == "auto" else 1), BLOCK_WIDTHS[-1]
+    )
     mirror_bytes = per_mirror * count_mirrors(catalog, used, n_members)
     return round(START_BYTES + extra_bytes + shared_bytes / n_members + mirror_bytes)
 
