@@ -56,9 +56,8 @@ def estimate_memory_bytes(options: MethodOptions, catalog: Catalog, *, n_members
     if options.method in ("gnetmine", "auto"):  # their scores are padded to the width of a block
         n_columns = next((width for width in BLOCK_WIDTHS if width >= n_columns), n_columns)
     shared_bytes = per_link * n_links + n_objects * (per_object + per_score * n_columns)
-    per_mirror = _MIRROR_COSTS[0] + _MIRROR_COSTS[1] * min(
-        n_columns * (4 if options.method == "auto" else 1), BLOCK_WIDTHS[-1]
-    )
+    block_width = min(n_columns * (4 if options.method == "auto" else 1), BLOCK_WIDTHS[-1])  # auto adds folds
+    per_mirror = _MIRROR_COSTS[0] + _MIRROR_COSTS[1] * block_width
     mirror_bytes = per_mirror * count_mirrors(catalog, used, n_members)
     return round(START_BYTES + extra_bytes + shared_bytes / n_members + mirror_bytes)
 
