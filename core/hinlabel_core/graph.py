@@ -186,7 +186,7 @@ def _merge(relations: Mapping[str, Relation], part: Part, factors: Mapping[str, 
     blocks = []
     for name, relation in relations.items():
         weights = relation.weights if factors[name] == 1 else relation.weights * factors[name]
-        if weights.shape != shape or not relation.is_within_type:
+        if weights.shape != shape:
             links = weights.tocoo()
             starts = part.rows[relation.source_type].start, part.rows[relation.target_type].start
             weights = coo_array((links.data, (links.row + starts[0], links.col + starts[1])), shape=shape).tocsr()

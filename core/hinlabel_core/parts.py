@@ -45,8 +45,10 @@ class Band:
         cuts = [*np.searchsorted(keys, bounds).tolist(), len(keys)]
         wanted = [keys[start:stop] for start, stop in pairwise(cuts)]
         wanted[team.index] = keys[:0]
-        lent = [np.asarray(np.searchsorted(keys, asked), dtype=np.int32) for asked in team.exchange(wanted)]
-        return cls(team, cuts, list(lent), int(team.highest(max(map(len, lent)))))
+        lent: list[Integers] = [
+            np.asarray(np.searchsorted(keys, asked), dtype=np.int32) for asked in team.exchange(wanted)
+        ]
+        return cls(team, cuts, lent, int(team.highest(max(map(len, lent)))))
 
     @property
     def size(self) -> int:
@@ -82,9 +84,9 @@ class Band:
                 else:
                     local[rows] = operation(local[rows], values)
 
-    def combine(self, local: NDArray[Any], operation: np.ufunc = np.add) -> None:
-        """Give each row and all its mirrors the fold of their values."""
-        self.collect(local, operation)
+    def combine(self, local: NDArray[Any]) -> None:
+        """Give each row and all its mirrors the sum of their values."""
+        self.collect(local)
         self.share(local)
 
     def _rounds(self, local: NDArray[Any]) -> Iterator[tuple[list[Integers], list[NDArray[Any]]]]:

@@ -23,7 +23,6 @@ _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 _ROWS_PER_TASK = 16_384
-_VALUES_PER_TASK = 2**18
 _most_threads = sys.maxsize
 
 MIN_LINKS_FOR_THREADS = 120_000
@@ -81,9 +80,12 @@ def converted(array: NDArray[Any], dtype: DTypeLike, *, copy: bool = False) -> N
     """``np.ascontiguousarray(array, dtype)``, on all cores."""
     if array.dtype == dtype and array.flags.c_contiguous and not copy:
         return array
-    result, n_rows = aligned(array.shape, dtype), max(1, _VALUES_PER_TASK * len(array) // max(array.size, 1))
-    run_all(lambda row: np.copyto(result[row : row + n_rows], array[row : row + n_rows]), range(0, len(array), n_rows))
+    copy_rows(array, result := aligned(array.shape, dtype))
     return result
+
+
+def copy_rows(source: NDArray[Any], target: NDArray[Any]) -> None:
+    over_rows(lambda rows: np.copyto(target[rows], source[rows]), len(source))
 
 
 @cache

@@ -49,14 +49,13 @@ def whole_network(data: NetworkData, relations: Collection[str], keys: Mapping[s
     marks = {name: _mark(data, name) for name in relations}
     for stale in data.matrices.keys() - set(marks.values()):
         del data.matrices[stale]
-    part = Part.whole({name: len(own) for name, own in keys.items()})
+    sizes = {name: len(own) for name, own in keys.items()}
     for name, mark in marks.items():
         if mark not in data.matrices:
             links = _Links.read(data, name, keys)
             if len(targets := keys[links.target_type]) < (n_keys := data.catalog.types[links.target_type].n_keys):
                 Numbering.of(n_keys, [targets]).renumber(links.targets)
-            data.matrices[mark] = links.relation(part)
-    sizes = {name: len(own) for name, own in keys.items()}
+            data.matrices[mark] = links.relation(Part.whole(sizes))
     return Network(sizes, {name: data.matrices[mark] for name, mark in marks.items()})
 
 

@@ -1,17 +1,15 @@
 """Where a run works: in one worker, or spread over a Dask cluster."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from hinlabel.errors import InvalidRequestError, TooLargeError
 from hinlabel.limits import GIB
 from hinlabel.methods.options import ClassifierOptions, GraphOptions, HarmonicOptions, MethodOptions
 from hinlabel.networks.catalog import Catalog
 from hinlabel.runs.memory import estimate_memory_bytes, memory_limit_bytes
+from hinlabel.runs.schemas import Engine
 from hinlabel.settings import Settings
 from hinlabel_core.propagation import MAX_LINKS
-
-Engine = Literal["local", "dask"]
 
 _SPREAD_METHODS = ("auto", "gnetmine", "harmonic")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from hinlabel.limits import GIB, MIB, Limits
 from hinlabel.methods.options import ClassifierOptions, GraphOptions, MethodOptions, SpectralOptions
 from hinlabel.networks.catalog import Catalog
-from hinlabel_core.solvers.sweep import BLOCK_WIDTHS
+from hinlabel_core.solvers.sweep import BLOCK_WIDTHS, padded_width
 
 START_BYTES = 350 * MIB
 _FACTOR_BYTES = 4 * GIB  # the most that closed_form's own limits allow
@@ -54,7 +54,7 @@ def estimate_memory_bytes(options: MethodOptions, catalog: Catalog, *, n_members
     per_link, per_object, per_score = _COSTS[options.method]
     per_score += _TEAM_SCORE_COST * (n_members > 1)
     if options.method in ("gnetmine", "auto"):  # their scores are padded to the width of a block
-        n_columns = next((width for width in BLOCK_WIDTHS if width >= n_columns), n_columns)
+        n_columns = padded_width(n_columns)
     shared_bytes = per_link * n_links + n_objects * (per_object + per_score * n_columns)
     block_width = min(n_columns * (4 if options.method == "auto" else 1), BLOCK_WIDTHS[-1])  # auto adds folds
     per_mirror = _MIRROR_COSTS[0] + _MIRROR_COSTS[1] * block_width

@@ -11,6 +11,7 @@ from hinlabel.schemas import Problem, Reply, Request
 MAX_WAIT_SECONDS = 3600
 
 RunStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Engine = Literal["local", "dask"]
 OPEN_STATUSES = ("queued", "running")
 
 
@@ -49,5 +50,5 @@ class Estimate(Reply):
     """What a worker has; null if the workers run elsewhere and no limit is set."""
     fits: bool | None
     """Whether it fits in one worker."""
-    engine: Literal["local", "dask"] | None
+    engine: Engine | None
     """Where it would work, as far as this process knows; null if it would be refused."""

@@ -10,7 +10,7 @@ from hinlabel_core.progress import Progress
 from hinlabel_core.solvers.conjugate import ConjugateGradients
 from hinlabel_core.solvers.grounded import Laplacian
 from hinlabel_core.solvers.multilevel import Multilevel
-from hinlabel_core.solvers.sweep import column_blocks, zero_block
+from hinlabel_core.solvers.sweep import column_blocks, padded_width
 
 _SMALL_WORLD_HOPS, _SMALL_WORLD_ROWS = 5, 2_000
 _MAX_DIAGONAL_STEPS = 10_000
@@ -53,7 +53,7 @@ class AdaptiveIteration:
 
     def _solve_block(self, b: Floats, reductions: Floats, out: Floats, progress: Progress) -> int:
         n_columns = b.shape[1]
-        iteration = ConjugateGradients(self._working, zero_block(0, n_columns, float).shape[1])
+        iteration = ConjugateGradients(self._working, padded_width(n_columns))
         sizes = self._system.measure(b)[0]
         sizes[sizes == 0] = 1
         np.divide(b, sizes, out=iteration.residuals[:, :n_columns])

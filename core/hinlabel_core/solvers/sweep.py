@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from hinlabel_core.arrays import aligned
 from hinlabel_core.compiling import kernel
 from hinlabel_core.solvers.lanes import load, prefetch, store, zeros
-from hinlabel_core.threads import MIN_LINKS_FOR_THREADS, n_threads, over_rows, run_all
+from hinlabel_core.threads import MIN_LINKS_FOR_THREADS, copy_rows, n_threads, run_all
 
 Block = NDArray[np.floating[Any]]
 
@@ -43,14 +43,18 @@ def by_blocks(work: Callable[[slice], Block], n_columns: int) -> Any:
         if block.shape[1] == n_columns:
             return block
         joined = np.empty((len(block), n_columns), block.dtype) if joined is None else joined
-        _copy(block[:, : columns.stop - columns.start], joined[:, columns])
+        copy_rows(block[:, : columns.stop - columns.start], joined[:, columns])
     return joined
+
+
+def padded_width(n_columns: int) -> int:
+    """The width of the narrowest block for so many columns. More than any block holds stay as they are."""
+    return next((width for width in BLOCK_WIDTHS if width >= n_columns), n_columns)
 
 
 def zero_block(n_rows: int, n_columns: int, dtype: DTypeLike) -> Block:
     """Allocate the narrowest block for so many columns."""
-    width = next(width for width in BLOCK_WIDTHS if width >= n_columns)
-    return aligned((n_rows, width), dtype, np.zeros)
+    return aligned((n_rows, padded_width(n_columns)), dtype, np.zeros)
 
 
 def as_block(columns: Block, dtype: DTypeLike) -> Block:
@@ -58,12 +62,8 @@ def as_block(columns: Block, dtype: DTypeLike) -> Block:
     if columns.dtype == dtype and columns.shape[1] in BLOCK_WIDTHS and columns.flags.c_contiguous:
         return columns
     block = zero_block(len(columns), columns.shape[1], dtype)
-    _copy(columns, block[:, : columns.shape[1]])
+    copy_rows(columns, block[:, : columns.shape[1]])
     return block
-
-
-def _copy(source: Block, target: Block) -> None:
-    over_rows(lambda rows: np.copyto(target[rows], source[rows]), len(source))
 
 
 @dataclass(frozen=True, eq=False)

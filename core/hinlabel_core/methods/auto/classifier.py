@@ -68,7 +68,7 @@ def auto(
     given = Weighting.given(network, relation_weights, label_weights)
     # Labels that no link carries, and classes with no other label, would count as rivals. They wait until the end.
     fixed = Weighting({**(settings.relation_weights if settings else {}), **given.relations}, {})
-    network = network.keeping(network.relations)
+    network = network.keeping(network.relations)  # with sums of its own
     known = np.where(_without_zeros(network, fixed).is_linked, all_known, NO_LABEL)
     known = known if network.team.any(known != NO_LABEL) else all_known
     waiting = np.where(known == NO_LABEL, all_known, NO_LABEL)

@@ -10,7 +10,7 @@ from hinlabel_core.compiling import kernel
 from hinlabel_core.methods.auto.diffusion import Diffusion
 from hinlabel_core.methods.auto.scores import NO_MASS, Scores, Sources, sharpness, sum_by_type
 from hinlabel_core.network import NO_LABEL
-from hinlabel_core.solvers.sweep import BLOCK_WIDTHS, Block, zero_block
+from hinlabel_core.solvers.sweep import Block, zero_block
 
 # A class's known labels count as this share of all its guesses, and this many guesses more.
 _KNOWN_SHARE, _KNOWN_GUESSES = 0.03, 4
@@ -56,8 +56,7 @@ def guessed_sources(diffusion: Diffusion, scores: Scores) -> Sources:
 
 def _blank(diffusion: Diffusion, visible: Integers, n_classes: int) -> Block:
     n_rows, n_columns, dtype = len(visible), visible.shape[1] * n_classes, diffusion.solver.dtype
-    fits = n_columns <= BLOCK_WIDTHS[-1]
-    return zero_block(n_rows, n_columns, dtype) if fits else np.zeros((n_rows, n_columns), dtype=dtype)
+    return zero_block(n_rows, n_columns, dtype)
 
 
 def _add_labels(values: Block, diffusion: Diffusion, visible: Integers, n_classes: int, *, total: float) -> None:
